@@ -1,0 +1,1 @@
+//! The derives and the `rayfall!` macro of `rayforce`.
