@@ -1,0 +1,164 @@
+//! How values and tables print.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{Column, Dict, Frame, Value};
+
+/// A longer table shows this many rows, half from each end.
+const SHOWN_ROWS: usize = 20;
+/// A longer cell is cut short.
+const CELL_CHARS: usize = 60;
+
+/// Writes a value as Rayfall does. With `{:#}`, a string is written bare.
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Null(dtype) => f.write_str(dtype.null_literal()),
+            Value::B8(b) => write!(f, "{b}"),
+            Value::U8(n) => write!(f, "{n:#04x}"),
+            Value::I16(n) => write!(f, "{n}"),
+            Value::I32(n) => write!(f, "{n}"),
+            Value::I64(n) => write!(f, "{n}"),
+            Value::U64(n) => write!(f, "{n}"),
+            Value::F32(x) => write!(f, "{x:?}"),
+            Value::F64(x) => write!(f, "{x:?}"),
+            Value::Date(date) => write!(f, "{date}"),
+            Value::Time(time) => write!(f, "{time}"),
+            Value::Timestamp(instant) => write!(f, "{instant}"),
+            Value::Timespan(length) => write!(f, "{length}"),
+            Value::Guid(guid) => write!(f, "{guid}"),
+            Value::Sym(sym) => f.write_str(sym),
+            Value::Str(text) if f.alternate() => f.write_str(text),
+            Value::Str(text) => write_quoted(f, text),
+            Value::Vector(items) => write!(f, "{items}"),
+            Value::Dict(dict) => write!(f, "{dict}"),
+            Value::Table(frame) => write!(f, "{frame}"),
+        }
+    }
+}
+
+fn write_quoted(f: &mut impl Write, text: &str) -> fmt::Result {
+    f.write_char('"')?;
+    text.chars().try_for_each(|c| match c {
+        '"' | '\\' => write!(f, "\\{c}"),
+        _ => write_visible(f, c),
+    })?;
+    f.write_char('"')
+}
+
+/// Escapes control characters, so that data cannot break a table's lines or drive the terminal.
+fn write_visible(f: &mut impl Write, c: char) -> fmt::Result {
+    match c {
+        '\n' | '\t' | '\r' => write!(f, "{}", c.escape_default()),
+        _ if c.is_control() => write!(f, "\\{:03o}", u32::from(c)),
+        _ => f.write_char(c),
+    }
+}
+
+impl Display for Column {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (open, close) = if self.dtype().is_atom() { ('[', ']') } else { ('(', ')') };
+        f.write_char(open)?;
+        for (row, value) in self.iter().enumerate() {
+            write!(f, "{}{value}", if row == 0 { "" } else { " " })?;
+        }
+        f.write_char(close)
+    }
+}
+
+impl Display for Dict {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_char('{')?;
+        for (row, (key, value)) in self.keys().iter().zip(self.values().iter()).enumerate() {
+            write!(f, "{}{key}:{value}", if row == 0 { "" } else { " " })?;
+        }
+        f.write_char('}')
+    }
+}
+
+/// Collects a cell's text, and stops the formatter once the cell is full.
+#[derive(Default)]
+struct Cell {
+    text: String,
+    chars: usize,
+}
+
+impl Write for Cell {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.chars().try_for_each(|c| {
+            self.chars += 1;
+            if self.chars > CELL_CHARS { Err(fmt::Error) } else { write_visible(&mut self.text, c) }
+        })
+    }
+}
+
+fn cell(content: fmt::Arguments<'_>) -> String {
+    let mut cell = Cell::default();
+    if cell.write_fmt(content).is_err() {
+        cell.text.push_str("..");
+    }
+    cell.text
+}
+
+impl Display for Frame {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (len, half, count) = (self.len(), SHOWN_ROWS / 2, self.columns().len());
+        let rows: Vec<Option<usize>> = match len > SHOWN_ROWS {
+            true => (0..half).map(Some).chain([None]).chain((len - half..len).map(Some)).collect(),
+            false => (0..len).map(Some).collect(),
+        };
+        let cells = self.fields().iter().zip(self.columns()).map(|(field, column)| {
+            let head = [cell(format_args!("{}", field.name)), field.ty.dtype.to_string()];
+            let body = rows.iter().map(|row| match row {
+                Some(row) => cell(format_args!("{:#}", column.value(*row))),
+                None => "..".into(),
+            });
+            head.into_iter().chain(body).collect()
+        });
+        let cells: Vec<Vec<String>> = cells.collect();
+        let shown = len.min(SHOWN_ROWS);
+        let footer = format!("{len} rows ({shown} shown) {count} columns ({count} shown)");
+
+        let widest = |cells: &Vec<String>| cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
+        let mut widths: Vec<usize> = cells.iter().map(widest).collect();
+        let spanned = widths.iter().map(|width| width + 3).sum::<usize>().saturating_sub(3);
+        if let Some(last) = widths.last_mut() {
+            *last += footer.len().saturating_sub(spanned);
+        }
+        let inner = spanned.max(footer.len());
+        let rule = |joint: &str| {
+            widths.iter().map(|width| "─".repeat(width + 2)).collect::<Vec<_>>().join(joint)
+        };
+
+        writeln!(f, "┌{}┐", rule("┬"))?;
+        for line in 0..rows.len() + 2 {
+            if line == 2 {
+                writeln!(f, "├{}┤", rule("┼"))?;
+            }
+            for ((cells, width), field) in cells.iter().zip(&widths).zip(self.fields().iter()) {
+                let (text, gap) = (&cells[line], " ".repeat(width - cells[line].width()));
+                match field.ty.dtype.is_number() {
+                    true => write!(f, "│ {gap}{text} ")?,
+                    false => write!(f, "│ {text}{gap} ")?,
+                }
+            }
+            writeln!(f, "│")?;
+        }
+        writeln!(f, "├{}┤\n│ {footer:inner$} │", rule("┴"))?;
+        write!(f, "└{}┘", "─".repeat(inner + 2))
+    }
+}
+
+macro_rules! debug_as_display {
+    ($($name:ty),*) => {$(
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                write!(f, "{self}")
+            }
+        }
+    )*};
+}
+
+debug_as_display!(Value, Column, Dict, Frame);

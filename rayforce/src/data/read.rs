@@ -1,0 +1,137 @@
+//! Loads a column's rows into a vector. Symbols arrive as codes.
+
+use std::ops::Range;
+
+use arrow_buffer::BooleanBuffer;
+
+use super::word::{Stored, Width, with_width};
+use super::{Chunk, Column, Layout, MORSEL, Mask, Value, Values, Vector};
+use crate::runtime::simd::vectorized;
+
+impl Column {
+    /// Reads up to a morsel of consecutive rows. Full-width words are lent, not copied.
+    pub(crate) fn read<'a>(&'a self, rows: Range<usize>, out: &mut Vector<'a>) {
+        out.reset(rows.len());
+        let mut at = 0;
+        for (chunk, rows) in self.pieces(rows) {
+            let len = rows.len();
+            chunk.read(rows, at, out);
+            at += len;
+        }
+        self.settle(out);
+    }
+
+    /// Reads the rows `start + lanes[i]`, where the lanes ascend.
+    pub(crate) fn read_lanes<'a>(&'a self, start: usize, lanes: &[u16], out: &mut Vector<'a>) {
+        out.reset(lanes.len());
+        let mut at = 0;
+        while let Some(&lane) = lanes.get(at) {
+            let part = self.part_at(start + usize::from(lane));
+            let end = lanes.partition_point(|&lane| start + usize::from(lane) < part.rows().end);
+            part.chunk.pick(start.wrapping_sub(part.start), &lanes[at..end], at, out);
+            at = end;
+        }
+        self.settle(out);
+    }
+
+    /// Reads any rows. A row past the end, as under a null, reads as some row or as null.
+    pub(crate) fn gather<'a>(&'a self, rows: &[usize], out: &mut Vector<'a>) {
+        out.reset(rows.len());
+        if let Some(chunk) = self.only_chunk() {
+            chunk.pick(0, rows, 0, out);
+        } else if let Some(last) = self.len().checked_sub(1) {
+            let mut at = 0;
+            while let Some(&row) = rows.get(at) {
+                let part = self.part_at(row.min(last));
+                let within = |row: &&usize| part.rows().contains(&(**row).min(last));
+                let end = at + rows[at..].iter().take_while(within).count();
+                part.chunk.pick(part.start.wrapping_neg(), &rows[at..end], at, out);
+                at = end;
+            }
+        } else {
+            out.splat(&NULL, Layout::of(self.dtype()), rows.len());
+        }
+        self.settle(out);
+    }
+
+    fn settle(&self, out: &mut Vector<'_>) {
+        out.valid &= Mask::first(out.len());
+    }
+}
+
+static NULL: Value = Value::NULL;
+
+/// A chunk's bits for these rows. The lanes after them are set.
+fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
+    let mut mask = Mask::NONE;
+    let words = bits.inner().bit_chunks(bits.offset() + rows.start, rows.len());
+    mask.0.iter_mut().zip(words.iter_padded()).for_each(|(slot, word)| *slot = word);
+    mask | !Mask::first(rows.len())
+}
+
+impl Chunk {
+    /// Writes consecutive rows to the lanes from `at`.
+    pub(super) fn read<'a>(&'a self, rows: Range<usize>, at: usize, out: &mut Vector<'a>) {
+        if let Some(nulls) = &self.nulls {
+            out.valid.splice(at, &read_bits(nulls.inner(), &rows));
+        }
+        match &self.values {
+            Values::Bits(bits) => out.bits.splice(at, &read_bits(bits, &rows)),
+            Values::Words(Width::Full, words) if rows.len() == out.len() => {
+                out.lend_words(&words.typed_data()[rows]);
+            }
+            Values::Words(width, words) => with_width!(width, T => {
+                let (stored, lanes) = (&words.typed_data::<T>()[rows], &mut out.words_mut()[at..]);
+                vectorized!({
+                    lanes.iter_mut().zip(stored).for_each(|(lane, word): (&mut u64, _)| *lane = word.widen());
+                })
+            }),
+            Values::Guids(_) | Values::Texts(_) => {
+                rows.for_each(|row| out.texts.lend(self.bytes(row)))
+            }
+            Values::Lists { .. } | Values::Mixed(_) => {
+                out.values.extend(rows.map(|row| self.boxed(row)))
+            }
+        }
+    }
+
+    /// Writes the rows `base + picks[i]`, wrapping and clamped to the chunk, to the lanes from `at`.
+    fn pick<'a, P: Copy + Into<usize>>(
+        &'a self,
+        base: usize,
+        picks: &[P],
+        at: usize,
+        out: &mut Vector<'a>,
+    ) {
+        let row = move |pick: P, len: usize| base.wrapping_add(pick.into()).min(len - 1);
+        let rows = picks.iter().map(|&pick| row(pick, self.len));
+        let pick_bits = |bits: &BooleanBuffer, mask: &mut Mask| match at {
+            0 => {
+                let picked = Mask::from_fn(picks.len(), |i| bits.value(row(picks[i], self.len)));
+                *mask = picked | !Mask::first(picks.len());
+            }
+            _ => (at..MORSEL)
+                .zip(rows.clone())
+                .for_each(|(lane, row)| mask.set(lane, bits.value(row))),
+        };
+        if let Some(nulls) = &self.nulls {
+            pick_bits(nulls.inner(), &mut out.valid);
+        }
+        match &self.values {
+            Values::Bits(bits) => pick_bits(bits, &mut out.bits),
+            Values::Words(width, words) => with_width!(width, T => {
+                let (stored, lanes) = (words.typed_data::<T>(), &mut out.words_mut::<u64>()[at..]);
+                assert!(!stored.is_empty(), "spares the loop its bounds checks");
+                for (lane, &pick) in lanes.iter_mut().zip(picks) {
+                    *lane = stored[row(pick, stored.len())].widen();
+                }
+            }),
+            Values::Guids(_) | Values::Texts(_) => {
+                rows.for_each(|row| out.texts.lend(self.bytes(row)))
+            }
+            Values::Lists { .. } | Values::Mixed(_) => {
+                out.values.extend(rows.map(|row| self.boxed(row)))
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! One morsel of one column, in the form that kernels compute on.
+
+use bytemuck::Pod;
+
+use super::{DataType, MORSEL, Mask, Value};
+
+/// Which lanes of a [`Vector`] hold a type's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Bits,
+    /// Numbers, temporal counts and symbol codes.
+    Words,
+    /// Strings and guids.
+    Bytes,
+    /// Lists.
+    Boxed,
+}
+
+impl Layout {
+    pub(crate) fn of(dtype: DataType) -> Layout {
+        match dtype {
+            DataType::B8 => Layout::Bits,
+            DataType::Str | DataType::Guid => Layout::Bytes,
+            DataType::Any | DataType::List(_) => Layout::Boxed,
+            _ => Layout::Words,
+        }
+    }
+}
+
+/// A register: up to [`MORSEL`] values, which may borrow from columns that live for `'a`. It keeps
+/// its allocations from morsel to morsel. A null lane holds an arbitrary value.
+#[derive(Default)]
+pub(crate) struct Vector<'a> {
+    len: usize,
+    /// The lanes that are not null. None is past `len`.
+    pub(crate) valid: Mask,
+    pub(crate) bits: Mask,
+    pub(crate) texts: Texts<'a>,
+    pub(crate) values: Vec<Value>,
+    lent_words: Option<&'a [u64]>,
+    own_words: Option<Box<AlignedWords>>,
+}
+
+#[repr(align(64))]
+struct AlignedWords([u64; MORSEL]);
+
+impl<'a> Vector<'a> {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Starts `len` valid lanes, which the caller then writes.
+    #[inline]
+    pub(crate) fn reset(&mut self, len: usize) {
+        self.resize_constant(len, true);
+        self.lent_words = None;
+        self.texts.clear();
+        self.values.clear();
+    }
+
+    /// Changes the length of a vector that [`Self::splat`] filled.
+    #[inline]
+    pub(crate) fn resize_constant(&mut self, len: usize, valid: bool) {
+        self.len = len;
+        self.valid = if valid { Mask::first(len) } else { Mask::NONE };
+    }
+
+    #[inline]
+    pub(crate) fn has_nulls(&self) -> bool {
+        self.valid != Mask::first(self.len)
+    }
+
+    /// The lanes that are true, and not null.
+    #[inline]
+    pub(crate) fn truths(&self) -> Mask {
+        self.bits & self.valid
+    }
+
+    /// Its words, as `u64`, `i64` or `f64`.
+    #[inline]
+    pub(crate) fn words<T: Pod>(&self) -> &[T] {
+        let own = || self.own_words.as_ref().map_or(&[][..], |words| &words.0);
+        bytemuck::cast_slice(&self.lent_words.unwrap_or_else(own)[..self.len])
+    }
+
+    /// Its own words, to be written. They hold whatever was there before.
+    #[inline]
+    pub(crate) fn words_mut<T: Pod>(&mut self) -> &mut [T] {
+        self.lent_words = None;
+        let words = self.own_words.get_or_insert_with(|| Box::new(AlignedWords([0; MORSEL])));
+        bytemuck::cast_slice_mut(&mut words.0[..self.len])
+    }
+
+    #[inline]
+    pub(crate) fn lend_words(&mut self, words: &'a [u64]) {
+        self.lent_words = Some(words);
+    }
+
+    /// Fills `len` lanes with one value of the given type. A symbol is filled in as text.
+    pub(crate) fn splat(&mut self, value: &'a Value, layout: Layout, len: usize) {
+        self.reset(len);
+        self.resize_constant(len, !value.is_null());
+        match layout {
+            Layout::Bits => {
+                self.bits = if value.word() == Some(1) { Mask::ALL } else { Mask::NONE }
+            }
+            Layout::Words => self.words_mut().fill(value.word().unwrap_or(0)),
+            Layout::Bytes => (0..len).for_each(|_| self.texts.lend(value.bytes().unwrap_or(&[]))),
+            Layout::Boxed => self.values.resize(len, value.clone()),
+        }
+    }
+
+    /// Keeps only these lanes, which ascend.
+    pub(crate) fn retain(&mut self, lanes: &[u16], layout: Layout) {
+        let keep = |mask: &Mask| Mask::from_fn(lanes.len(), |i| mask.get(lanes[i].into()));
+        self.valid = if self.has_nulls() { keep(&self.valid) } else { Mask::first(lanes.len()) };
+        let moves = lanes.iter().map(|&lane| usize::from(lane)).enumerate();
+        match (layout, self.lent_words) {
+            (Layout::Bits, _) => self.bits = keep(&self.bits),
+            (Layout::Words, Some(lent)) => {
+                let own = self.words_mut().iter_mut();
+                own.zip(lanes).for_each(|(word, &lane)| *word = lent[usize::from(lane)]);
+            }
+            (Layout::Words, None) => {
+                let own = self.words_mut::<u64>();
+                moves.for_each(|(to, from)| own[to] = own[from]);
+            }
+            (Layout::Bytes, _) => moves.for_each(|(to, from)| self.texts.pieces.swap(to, from)),
+            (Layout::Boxed, _) => moves.for_each(|(to, from)| self.values.swap(to, from)),
+        }
+        self.len = lanes.len();
+    }
+
+    /// One lane of a vector of this type. Symbols must have been turned into text.
+    pub(crate) fn value(&self, lane: usize, dtype: DataType) -> Value {
+        match Layout::of(dtype) {
+            _ if !self.valid.get(lane) => Value::Null(dtype),
+            _ if dtype == DataType::Sym => Value::from_bytes(dtype, self.texts.get(lane)),
+            Layout::Bits => Value::B8(self.bits.get(lane)),
+            Layout::Words => Value::from_word(dtype, self.words()[lane]),
+            Layout::Bytes => Value::from_bytes(dtype, self.texts.get(lane)),
+            Layout::Boxed => self.values[lane].clone(),
+        }
+    }
+}
+
+/// The byte strings of a vector, pushed in lane order. Those of a `Str` are UTF-8.
+#[derive(Default)]
+pub(crate) struct Texts<'a> {
+    pieces: Vec<Piece<'a>>,
+    own: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Piece<'a> {
+    Lent(&'a [u8]),
+    Own { start: usize, end: usize },
+}
+
+impl<'a> Texts<'a> {
+    #[inline]
+    fn clear(&mut self) {
+        self.pieces.clear();
+        self.own.clear();
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, lane: usize) -> &[u8] {
+        match self.pieces[lane] {
+            Piece::Lent(bytes) => bytes,
+            Piece::Own { start, end } => &self.own[start..end],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn str(&self, lane: usize) -> &str {
+        std::str::from_utf8(self.get(lane)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn lend(&mut self, bytes: &'a [u8]) {
+        self.pieces.push(Piece::Lent(bytes));
+    }
+
+    /// Pushes whatever `write` appends to the buffer.
+    #[inline]
+    pub(crate) fn push_with<R>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+        let start = self.own.len();
+        let result = write(&mut self.own);
+        self.pieces.push(Piece::Own { start, end: self.own.len() });
+        result
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        self.push_with(|own| own.extend_from_slice(bytes));
+    }
+
+    /// Pushes a lane of `other`, without copying if it is lent.
+    #[inline]
+    pub(crate) fn push_from(&mut self, other: &Texts<'a>, lane: usize) {
+        match other.pieces[lane] {
+            Piece::Lent(bytes) => self.lend(bytes),
+            Piece::Own { .. } => self.push(other.get(lane)),
+        }
+    }
+}

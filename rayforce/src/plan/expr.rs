@@ -1,0 +1,94 @@
+//! An expression as it is written: names are not yet resolved, nor types checked.
+
+use std::sync::Arc;
+
+use rayforce_syntax::{Builtin, Class, MAX_DEPTH};
+
+use crate::data::{ColumnType, DataType, Sym, Value};
+use crate::kernel::UserFunction;
+use crate::runtime::{RayError, error};
+
+/// The most operations in one expression, counting a repeated part each time.
+pub(super) const MAX_SIZE: usize = 1 << 20;
+
+/// An expression over a query's columns. Start one with [`col`](crate::col) or
+/// [`lit`](crate::lit). Mistakes in it are reported when its query runs.
+#[derive(Clone)]
+#[must_use]
+pub struct Expr(Arc<Tree>);
+
+struct Tree {
+    term: Term,
+    args: Vec<Expr>,
+    depth: usize,
+    size: usize,
+}
+
+#[derive(Clone)]
+pub(crate) enum Term {
+    /// An earlier output or a column; failing those, the value of a variable of that name.
+    Name {
+        name: Sym,
+        otherwise: Option<Value>,
+    },
+    /// An atom; or a vector, as the set of `in` or with one item for each row.
+    Literal(Value),
+    /// Like a literal, but held in a slot of the plan, and typed by its declaration.
+    Param(Value, ColumnType),
+    /// `count` may have no argument, `if` any number of further test and value pairs, and a
+    /// variadic builtin one argument or more. `within` takes its bounds as two arguments.
+    Call(Builtin),
+    Cast(DataType),
+    Function(Arc<UserFunction>),
+    /// Fails the query when it is bound.
+    Invalid(RayError),
+}
+
+impl Expr {
+    pub(crate) fn new(term: Term, mut args: Vec<Expr>) -> Expr {
+        // A long chain of `a.or(b).or(c)` stays flat, so that it never meets the depth limit.
+        if let (Term::Call(outer), Some(first)) = (&term, args.first())
+            && outer.signature().class == Class::Variadic
+            && matches!(first.term(), Term::Call(inner) if inner == outer)
+        {
+            let mut flat =
+                Arc::try_unwrap(args.remove(0).0).map_or_else(|t| t.args.clone(), |t| t.args);
+            flat.append(&mut args);
+            args = flat;
+        }
+        let depth = args.iter().map(|arg| arg.0.depth + 1).max().unwrap_or(0);
+        let size = args.iter().map(|arg| arg.0.size).sum::<usize>() + 1;
+        if depth > MAX_DEPTH || size > MAX_SIZE {
+            return Expr::invalid(too_large());
+        }
+        Expr(Arc::new(Tree { term, args, depth, size }))
+    }
+
+    pub(crate) fn name(name: impl Into<Sym>) -> Expr {
+        Expr::new(Term::Name { name: name.into(), otherwise: None }, Vec::new())
+    }
+
+    pub(crate) fn literal(value: Value) -> Expr {
+        Expr::new(Term::Literal(value), Vec::new())
+    }
+
+    pub(crate) fn call(builtin: Builtin, args: Vec<Expr>) -> Expr {
+        Expr::new(Term::Call(builtin), args)
+    }
+
+    pub(crate) fn invalid(error: RayError) -> Expr {
+        Expr::new(Term::Invalid(error), Vec::new())
+    }
+
+    pub(crate) fn term(&self) -> &Term {
+        &self.0.term
+    }
+
+    pub(crate) fn args(&self) -> &[Expr] {
+        &self.0.args
+    }
+}
+
+pub(super) fn too_large() -> RayError {
+    error!(Limit, "an expression may nest {MAX_DEPTH} deep and have {MAX_SIZE} operations")
+}

@@ -1,0 +1,12 @@
+//! The front door: tables, lazy queries and the builder for queries made at run time.
+
+mod builder;
+mod csv;
+mod exprs;
+mod table;
+
+pub use builder::{Grouped, Query};
+pub use csv::*;
+pub use exprs::{apply, col, count, lit, param};
+pub use table::{Dynamic, Table};
+pub use crate::plan::{Expr, SortKey};

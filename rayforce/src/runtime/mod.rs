@@ -1,0 +1,15 @@
+//! Errors, threads, the buffer pool and cancellation.
+
+mod context;
+mod error;
+mod pool;
+mod scratch;
+pub(crate) mod simd;
+mod threads;
+
+pub use context::CancelToken;
+pub(crate) use context::Context;
+pub use error::{ErrorKind, RayError, Result};
+pub(crate) use error::{bail, error};
+pub(crate) use scratch::Scratch;
+pub use threads::{Runtime, RuntimeBuilder};
