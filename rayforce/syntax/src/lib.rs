@@ -4,12 +4,26 @@
 
 mod builtins;
 pub mod calendar;
+mod error;
+mod literal;
+mod parser;
+mod resolve;
 mod rules;
+mod select;
 pub mod temporal;
+mod text;
+mod tree;
 mod types;
 
 pub use builtins::{Builtin, Class, Nulls, Signature};
+pub use error::{ErrorClass, SyntaxError};
+pub use literal::{Literal, classify};
+pub use parser::{Bracket, Lexed, Token, parse_next};
+pub use resolve::{Form, Resolved, resolve, vector_item};
 pub use rules::{Rule, can_cast};
+pub use select::{Clauses, Order, Output};
+pub use text::{ByteSpan, Reader};
+pub use tree::{Entry, Node, NodeKind, Span, vector_literal};
 pub use types::DataType;
 
 /// How deeply expressions may nest, in text, in the macro and in the builder.
