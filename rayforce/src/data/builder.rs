@@ -86,6 +86,14 @@ impl ColumnBuilder {
         self.nulls.append_non_null();
     }
 
+    /// The code of a symbol, which joins the dictionary without being pushed.
+    pub(crate) fn intern(&mut self, text: &[u8]) -> u64 {
+        let Store::Syms(_, interner) = &mut self.store else {
+            unreachable!("only a column of symbols has a dictionary")
+        };
+        interner.intern(text) as u64
+    }
+
     /// Pushes one list, of whatever `push_items` pushes.
     #[inline]
     pub(crate) fn push_list<R>(&mut self, push_items: impl FnOnce(&mut ColumnBuilder) -> R) -> R {

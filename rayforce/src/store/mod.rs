@@ -1,1 +1,4 @@
 //! Tables in files.
+
+pub(crate) mod csv;
+mod file;

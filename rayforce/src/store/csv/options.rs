@@ -1,0 +1,77 @@
+//! What a caller can say about a CSV file.
+
+use crate::data::{DataType, Sym};
+use crate::runtime::Runtime;
+
+/// How to read a CSV file. By default the first line names the columns, and the delimiter and the
+/// types are found from the text.
+///
+/// ```no_run
+/// use rayforce::{CsvOptions, DataType, Table};
+///
+/// let options = CsvOptions::new().names(["sym", "price"]).types([DataType::Sym, DataType::F64]);
+/// let prices = Table::read_csv_with("prices.csv", &options)?;
+/// # Ok::<(), rayforce::RayError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct CsvOptions {
+    pub(super) delimiter: Option<char>,
+    pub(super) names: Option<Vec<Sym>>,
+    pub(super) types: Option<Vec<DataType>>,
+    pub(super) nulls: Option<Vec<String>>,
+    pub(super) skip_lines: usize,
+    pub(super) decimal_comma: Option<bool>,
+    pub(super) encoding: Option<String>,
+    pub(super) runtime: Option<Runtime>,
+}
+
+impl CsvOptions {
+    /// The default options.
+    pub fn new() -> CsvOptions {
+        CsvOptions::default()
+    }
+
+    /// The ASCII character between fields. By default a comma, tab, semicolon or bar is detected.
+    pub fn delimiter(self, delimiter: char) -> CsvOptions {
+        CsvOptions { delimiter: Some(delimiter), ..self }
+    }
+
+    /// The name of each column, for a file with no header.
+    pub fn names(self, names: impl IntoIterator<Item = impl Into<Sym>>) -> CsvOptions {
+        CsvOptions { names: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// The type of each column, in order. By default they are inferred.
+    pub fn types(self, types: impl IntoIterator<Item = DataType>) -> CsvOptions {
+        CsvOptions { types: Some(types.into_iter().collect()), ..self }
+    }
+
+    /// The fields that are null in every column, as an empty field always is. By default `NA` and
+    /// `null` are null, but only outside text columns. Quoted text is never null.
+    pub fn nulls(self, spellings: impl IntoIterator<Item = impl Into<String>>) -> CsvOptions {
+        CsvOptions { nulls: Some(spellings.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// How many lines to pass over at the top of the file, such as a title.
+    pub fn skip_lines(self, lines: usize) -> CsvOptions {
+        CsvOptions { skip_lines: lines, ..self }
+    }
+
+    /// Whether floats are written `1,5` instead of `1.5`. Until this is set, a column of the first
+    /// kind in a file of semicolons is an error, as it could be either numbers or text.
+    pub fn decimal_comma(self, decimal_comma: bool) -> CsvOptions {
+        CsvOptions { decimal_comma: Some(decimal_comma), ..self }
+    }
+
+    /// The encoding of a file with no byte order mark, by its WHATWG label, such as
+    /// `"windows-1252"` or `"utf-16le"`. The default is UTF-8.
+    pub fn encoding(self, label: impl Into<String>) -> CsvOptions {
+        CsvOptions { encoding: Some(label.into()), ..self }
+    }
+
+    /// The runtime whose threads and memory to use, instead of the default one.
+    pub fn runtime(self, runtime: &Runtime) -> CsvOptions {
+        CsvOptions { runtime: Some(runtime.clone()), ..self }
+    }
+}
