@@ -84,6 +84,24 @@ fn one_row(table: &Table, row: usize) -> Result<Table> {
 }
 
 #[test]
+fn numbers_of_every_length_are_read_as_rust_reads_them() {
+    let mut random = Random::new(0);
+    let mut digits = || -> String {
+        (0..=random.below(10)).map(|_| random.pick(&['0', '1', '5', '9'])).collect()
+    };
+    let spell = |sign| [format!("{sign}{}", digits()), format!("{sign}{}.{}", digits(), digits())];
+    let rows: Vec<[String; 2]> = ["", "-"].repeat(10_000).into_iter().map(spell).collect();
+    let text: String = rows.iter().map(|row| row.join(",") + "\n").collect();
+    let table = read_with(text, &typed(&[I64, F64]).names(["n", "x"])).unwrap();
+    let integers = table.column("n").unwrap().as_slice::<i64>().unwrap();
+    let floats = table.column("x").unwrap().as_slice::<f64>().unwrap();
+    for (row, [n, x]) in rows.iter().enumerate() {
+        assert_eq!(integers[row], n.parse::<i64>().unwrap());
+        assert_eq!(floats[row].to_bits(), x.parse::<f64>().unwrap().to_bits(), "{x}");
+    }
+}
+
+#[test]
 fn only_large_and_mostly_distinct_text_is_str() {
     let mut random = Random::new(0);
     let rows = (0..100_000).map(|row| format!("k{row},k{}\n", random.below(30_000)));

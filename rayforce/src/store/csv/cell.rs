@@ -60,32 +60,72 @@ impl<'a> Cell<'a> {
         self.onward.first_chunk().copied()
     }
 
-    /// An integer of up to eight digits with no leading zero, with no branch on its length.
+    /// An integer of up to eight digits with no leading zero.
     #[inline(always)]
     pub(super) fn short_integer(self) -> Option<i64> {
-        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
         let sign = usize::from(*self.onward.first()? == b'-');
-        let count = self.len.wrapping_sub(sign);
-        if !(1..=8).contains(&count) {
+        let magnitude = self.whole_part(sign..self.len)? as i64;
+        Some(if sign == 1 { -magnitude } else { magnitude })
+    }
+
+    /// A float of up to seven digits with no leading zero, a point, and up to eight more. Its digits
+    /// and its scale are both exact as floats, so their quotient is correctly rounded.
+    #[inline(always)]
+    pub(super) fn short_decimal(self) -> Option<f64> {
+        const SCALES: [u64; 9] =
+            [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+        let sign = usize::from(*self.onward.first()? == b'-');
+        let point = sign + non_digits(self.digit_values(sign)?).trailing_zeros() as usize / 8;
+        if point >= self.len.min(sign + 8) || self.onward[point] != b'.' {
             return None;
         }
-        let window = u64::from_le_bytes(*self.onward[sign..].first_chunk()?);
-        let digits = (window ^ (EACH_BYTE * u64::from(b'0'))) << (8 * (8 - count));
-        let above_nine = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
-        if (above_nine != 0) | ((window as u8 == b'0') & (count > 1)) {
+        let (whole, fraction) = (self.whole_part(sign..point)?, self.digits(point + 1..self.len)?);
+        let scale = SCALES[self.len - point - 1];
+        let magnitude = (whole * scale + fraction) as i64 as f64 / scale as i64 as f64;
+        Some(if sign == 1 { -magnitude } else { magnitude })
+    }
+
+    #[inline(always)]
+    fn whole_part(self, range: Range<usize>) -> Option<u64> {
+        let has_leading_zero = (*self.onward.get(range.start)? == b'0') & (range.len() > 1);
+        self.digits(range).filter(|_| !has_leading_zero)
+    }
+
+    /// The number that one to eight digits spell, with no branch on how many they are.
+    #[inline(always)]
+    fn digits(self, range: Range<usize>) -> Option<u64> {
+        if !(1..=8).contains(&range.len()) {
+            return None;
+        }
+        let digits = self.digit_values(range.start)? << (8 * (8 - range.len()));
+        if non_digits(digits) != 0 {
             return None;
         }
         let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        let magnitude = i64::from((fours.wrapping_mul(10_000) + (fours >> 32)) as u32);
-        Some(if sign == 1 { -magnitude } else { magnitude })
+        Some((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff)
     }
+
+    /// Eight bytes, in which each digit has become its value.
+    #[inline(always)]
+    fn digit_values(self, start: usize) -> Option<u64> {
+        let bytes = *self.onward.get(start..)?.first_chunk()?;
+        Some(u64::from_le_bytes(bytes) ^ (EACH_BYTE * u64::from(b'0')))
+    }
+}
+
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// The top bit of the first byte that is above nine, and perhaps of later ones.
+#[inline(always)]
+fn non_digits(values: u64) -> u64 {
+    (values.wrapping_add(EACH_BYTE * 0x76) | values) & (EACH_BYTE * 0x80)
 }
 
 /// How a file writes its values.
 pub(super) struct Spelling<'a> {
     stated_nulls: Option<&'a [String]>,
-    decimal_comma: bool,
+    pub(super) decimal_comma: bool,
 }
 
 impl<'a> Spelling<'a> {

@@ -88,7 +88,7 @@ impl<'t> Converter<'t> {
         mut cells: impl Iterator<Item = Cell<'a>>,
         symbols: &mut Symbols<'a>,
     ) -> Option<Cell<'a>> {
-        use DataType::{Guid, I16, I32, I64, Str, Sym, U8, U64};
+        use DataType::{F64, Guid, I16, I32, I64, Str, Sym, U8, U64};
         let spelling = self.spelling;
         match self.target.ty.dtype {
             U8 | I16 | I32 | I64 | U64 => {
@@ -101,6 +101,13 @@ impl<'t> Converter<'t> {
                     _ => self.push_word(cell).is_none(),
                 })
             }
+            F64 if !spelling.decimal_comma => cells.find(|&cell| match cell.short_decimal() {
+                Some(x) if !spelling.is_stated_null(cell.raw()) => {
+                    self.words.push(x.to_bits());
+                    false
+                }
+                _ => self.push_word(cell).is_none(),
+            }),
             Sym => cells.find(|&cell| match symbols.find_short(cell) {
                 Some(code) if !self.is_null_text(cell) => {
                     self.words.push(code);
@@ -135,7 +142,6 @@ impl<'t> Converter<'t> {
         })
     }
 
-    #[inline]
     fn push_word(&mut self, cell: Cell<'_>) -> Option<()> {
         let Some(content) = self.spelling.content(cell) else { return self.push_null() };
         let dtype = self.target.ty.dtype;
