@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
+use arrow_buffer::{Buffer, ScalarBuffer};
 
 use super::word::Width;
 use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Stats, Sym, Value, Values};
@@ -153,11 +153,10 @@ impl Column {
         self.0.sealed.len() + self.0.tail.len()
     }
 
-    /// The offsets, items and nulls of a list column of one chunk.
-    pub(crate) fn lists(&self) -> Option<(&ScalarBuffer<i64>, &Column, Option<&NullBuffer>)> {
-        let chunk = self.only_chunk()?;
-        match &chunk.values {
-            Values::Lists { offsets, items } => Some((offsets, items, chunk.nulls.as_ref())),
+    /// The offsets and items of a list column of one chunk. A null has no items.
+    pub(crate) fn lists(&self) -> Option<(&[i64], &Column)> {
+        match &self.only_chunk()?.values {
+            Values::Lists { offsets, items } => Some((offsets, items)),
             _ => None,
         }
     }

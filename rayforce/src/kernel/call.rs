@@ -31,12 +31,16 @@ pub(crate) struct Kernel {
     body: Box<Body>,
     /// Whether it can raise an error.
     pub(crate) fallible: bool,
+    /// Whether it is much dearer than arithmetic, and so should see only rows that are wanted.
+    pub(crate) costly: bool,
     /// Whether a null argument makes a null result.
     strict: bool,
     /// Whether it makes nulls of its own or, if it is not strict, any at all.
     pub(crate) makes_nulls: bool,
     /// The bounds of its result, if it is an integer and they are known.
     pub(crate) bounds: Option<Bounds>,
+    /// Every result is a multiple of this above the lower bound.
+    pub(crate) step: u64,
 }
 
 impl Kernel {
@@ -59,9 +63,11 @@ impl Kernel {
         Kernel {
             body: Box::new(body),
             fallible: true,
+            costly: false,
             strict: true,
             makes_nulls: false,
             bounds: None,
+            step: 1,
         }
     }
 
@@ -70,12 +76,20 @@ impl Kernel {
         Kernel { strict: false, ..self }
     }
 
+    pub(crate) fn costly(self, costly: bool) -> Kernel {
+        Kernel { costly, ..self }
+    }
+
     pub(crate) fn making_nulls(self, makes_nulls: bool) -> Kernel {
         Kernel { makes_nulls, ..self }
     }
 
     pub(crate) fn bounded(self, bounds: impl Into<Option<Bounds>>) -> Kernel {
         Kernel { bounds: bounds.into(), ..self }
+    }
+
+    pub(crate) fn stepping(self, step: u64) -> Kernel {
+        Kernel { step, ..self }
     }
 
     /// Whether its result may be null, given whether any argument may be.

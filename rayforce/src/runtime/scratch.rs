@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow_buffer::Buffer;
 use bytemuck::Pod;
 
-use super::Result;
 use super::pool::{Lease, Pool};
+use super::{Context, Result};
 
 /// Below this, the system allocator recycles well enough.
 const POOLED_BYTES: usize = 64 << 10;
@@ -33,6 +33,19 @@ impl<T: Pod> Scratch<T> {
             bytes => Memory::Pooled(pool.lease(bytes)?),
         };
         Ok(Scratch { memory, len, item: PhantomData })
+    }
+
+    /// Makes it `len` long, with arbitrary contents, in the same memory if that is enough.
+    pub(crate) fn reuse(&mut self, ctx: &Context, len: usize) -> Result<()> {
+        let capacity = match &self.memory {
+            Memory::Heap(items) => size_of_val(&items[..]),
+            Memory::Pooled(lease) => lease.as_ref().len(),
+        };
+        if len > capacity / size_of::<T>() {
+            *self = ctx.scratch(len.saturating_add(len / 4))?;
+        }
+        self.len = len;
+        Ok(())
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {

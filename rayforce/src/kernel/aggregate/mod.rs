@@ -1,0 +1,89 @@
+//! Aggregates as folds. Each has one definition (empty, update, merge, finish) on a few words of
+//! state, which groups, whole columns and windows all drive.
+
+mod folds;
+mod moments;
+mod reducer;
+mod simple;
+
+pub(crate) use moments::{Pairing, Spread};
+pub(crate) use reducer::{Inputs, Reducer, Row};
+pub(crate) use simple::Simple;
+
+use crate::data::DataType;
+use crate::runtime::Result;
+
+/// Which fold. None sees nulls: it is given only the rows that are present.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FoldKind {
+    Simple(Simple),
+    /// The exact total of integers of type `from`, or their mean, as `to`.
+    Wide {
+        from: DataType,
+        to: DataType,
+        mean: bool,
+    },
+    IntegerProduct(DataType),
+    FloatProduct,
+    Spread(Spread),
+    Pairing(Pairing),
+    /// That many least keys, each an output.
+    Least(usize),
+    /// The number of different values below this.
+    Tally(usize),
+}
+
+impl FoldKind {
+    pub(crate) fn reducer(self) -> Box<dyn Reducer> {
+        match self {
+            FoldKind::Simple(simple) => simple.reducer(None),
+            FoldKind::Wide { from, to, mean } => Box::new(folds::Wide { from, to, mean }),
+            FoldKind::IntegerProduct(dtype) => Box::new(folds::IntegerProduct(dtype)),
+            FoldKind::FloatProduct => Box::new(folds::FloatProduct),
+            FoldKind::Spread(spread) => Box::new(spread),
+            FoldKind::Pairing(pairing) => Box::new(pairing),
+            FoldKind::Least(count) => Box::new(folds::Least(count)),
+            FoldKind::Tally(values) => Box::new(folds::Tally(values)),
+        }
+    }
+}
+
+/// The definition of a fold. Every `state` is `width` words long.
+trait Fold: Copy + Send + Sync + 'static {
+    fn width(self) -> usize;
+
+    fn empty(self, state: &mut [u64]) {
+        state.fill(0);
+    }
+
+    /// Adds a row. A fold of one input gets it twice.
+    fn update(self, state: &mut [u64], a: u64, b: u64);
+
+    /// Adds the rows of `other`. The order of rows must not matter, beyond rounding.
+    fn merge(self, state: &mut [u64], other: &[u64]);
+
+    /// One of its results, or `None` for null.
+    fn finish(self, state: &[u64], output: usize) -> Result<Option<u64>>;
+
+    /// Adds many rows to one state. Several states in turn keep one row from waiting for the last.
+    #[inline(always)]
+    fn update_all(self, state: &mut [u64], a: &[u64], b: &[u64]) {
+        const TURNS: usize = 8;
+        const WIDEST: usize = 8;
+        let width = self.width();
+        if width > WIDEST {
+            return a.iter().zip(b).for_each(|(&a, &b)| self.update(state, a, b));
+        }
+        let mut turns = [0; TURNS * WIDEST];
+        let turns = &mut turns[..TURNS * width];
+        turns.chunks_exact_mut(width).for_each(|turn| self.empty(turn));
+        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<TURNS>(), b.as_chunks::<TURNS>());
+        for (a, b) in a.iter().zip(b) {
+            for turn in 0..TURNS {
+                self.update(&mut turns[turn * width..][..width], a[turn], b[turn]);
+            }
+        }
+        turns.chunks_exact(width).for_each(|turn| self.merge(state, turn));
+        a_rest.iter().zip(b_rest).for_each(|(&a, &b)| self.update(state, a, b));
+    }
+}

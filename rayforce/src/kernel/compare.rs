@@ -1,0 +1,126 @@
+//! Comparisons, and the lesser or greater of two values.
+
+use std::cmp::Ordering;
+
+use bytemuck::Pod;
+use rayforce_syntax::Builtin;
+
+use super::exact::{Exact, unit};
+use super::{Kernel, Operand, logic, loops};
+use crate::data::word::{Bounds, KeyMap};
+use crate::data::{DataType, Layout, Mask, Vector};
+
+pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
+    let between =
+        |test, a: usize, b: usize| Comparison::new(test, operands[a].dtype, operands[b].dtype);
+    let ordered = |test, a: usize, b: usize| {
+        let comparison = between(test, a, b);
+        Kernel::new(move |call, out| out.bits = comparison.lanes(call.args[a], call.args[b]))
+    };
+    match builtin {
+        Builtin::Lt => ordered(Test::Less, 0, 1),
+        Builtin::Gt => ordered(Test::Less, 1, 0),
+        Builtin::Le => ordered(Test::LessOrEqual, 0, 1),
+        Builtin::Ge => ordered(Test::LessOrEqual, 1, 0),
+        Builtin::Within => {
+            let (low, high) = (between(Test::LessOrEqual, 1, 0), between(Test::LessOrEqual, 0, 2));
+            Kernel::new(move |call, out| {
+                let x = call.args[0];
+                out.bits = low.lanes(call.args[1], x) & high.lanes(x, call.args[2]);
+            })
+        }
+        Builtin::Min2 | Builtin::Max2 => extreme(builtin == Builtin::Min2, operands),
+        _ => {
+            let equality = between(Test::Equal, 0, 1);
+            let flip = if builtin == Builtin::Ne { Mask::ALL } else { Mask::NONE };
+            Kernel::new(move |call, out| {
+                let (a, b) = (call.args[0], call.args[1]);
+                out.bits = (equality.lanes(a, b) & a.valid & b.valid | !(a.valid | b.valid)) ^ flip;
+            })
+            .handling_nulls()
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Test {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+#[derive(Clone, Copy)]
+struct Comparison {
+    test: Test,
+    a: DataType,
+    b: DataType,
+}
+
+impl Comparison {
+    fn new(test: Test, a: DataType, b: DataType) -> Comparison {
+        Comparison { test, a, b }
+    }
+
+    fn lanes(self, a: &Vector<'_>, b: &Vector<'_>) -> Mask {
+        let alike = KeyMap::of(self.a) == KeyMap::of(self.b) && unit(self.a) == unit(self.b);
+        match (Layout::of(self.a), KeyMap::of(self.a), self.test) {
+            (Layout::Bytes, _, Test::Equal) => {
+                Mask::from_fn(a.len(), |lane| a.texts.get(lane) == b.texts.get(lane))
+            }
+            (Layout::Bytes, ..) => {
+                self.each(a.len(), &|lane| a.texts.get(lane).partial_cmp(b.texts.get(lane)))
+            }
+            (_, KeyMap::Signed, _) if alike => self.words::<i64>(a.words(), b.words()),
+            (_, KeyMap::Unsigned, _) if alike => self.words::<u64>(a.words(), b.words()),
+            (_, KeyMap::Float, _) if alike => self.words::<f64>(a.words(), b.words()),
+            _ => {
+                let (a, b) = (a.words(), b.words());
+                self.each(a.len(), &|lane| {
+                    Exact::new(self.a, a[lane]).compare(Exact::new(self.b, b[lane]))
+                })
+            }
+        }
+    }
+
+    fn words<T: Pod + PartialOrd>(self, a: &[T], b: &[T]) -> Mask {
+        match self.test {
+            Test::Equal => loops::test(a, b, |a, b| a == b),
+            Test::Less => loops::test(a, b, |a, b| a < b),
+            Test::LessOrEqual => loops::test(a, b, |a, b| a <= b),
+        }
+    }
+
+    fn each(self, len: usize, order: &dyn Fn(usize) -> Option<Ordering>) -> Mask {
+        Mask::from_fn(len, |lane| {
+            order(lane).is_some_and(|order| match self.test {
+                Test::Equal => order.is_eq(),
+                Test::Less => order.is_lt(),
+                Test::LessOrEqual => order.is_le(),
+            })
+        })
+    }
+}
+
+/// Follows the sort order, in which NaN is above every number.
+fn extreme(least: bool, operands: &[Operand]) -> Kernel {
+    let dtype = operands[0].dtype;
+    let (layout, map) = (Layout::of(dtype), KeyMap::of(dtype));
+    let (low, high) = if least { (0, 1) } else { (1, 0) };
+    let bounds = (layout == Layout::Words && map == KeyMap::Signed).then(|| {
+        let (a, b) = ((operands[0].bounds)(), (operands[1].bounds)());
+        let pick = if least { i64::min } else { i64::max };
+        Bounds::new(pick(a.min, b.min), pick(a.max, b.max))
+    });
+    Kernel::new(move |call, out| {
+        let (low, high) = (call.args[low], call.args[high]);
+        let first_wins = match (layout, map) {
+            (Layout::Bits, _) => !low.bits | high.bits,
+            (_, KeyMap::Float) => loops::test(low.words(), high.words(), |a, b| {
+                KeyMap::Float.key(a) <= KeyMap::Float.key(b)
+            }),
+            _ => Comparison::new(Test::LessOrEqual, dtype, dtype).lanes(low, high),
+        };
+        logic::choose(layout, &first_wins, call.args[0], call.args[1], out);
+    })
+    .bounded(bounds)
+}

@@ -1,0 +1,96 @@
+//! Aggregates that need all of a group's values at once.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use hashbrown::{HashMap, HashSet};
+use rayforce_syntax::Builtin;
+
+use crate::data::word::KeyMap;
+
+/// A summary of a group's keys, which it may reorder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Summary {
+    /// Of float keys, at this fraction; a float.
+    Quantile(f64),
+    /// The median of integers, rounded down.
+    Middle,
+    CountDistinct,
+}
+
+impl Summary {
+    /// `seen` is only kept to be reused.
+    pub(crate) fn of(self, keys: &mut [i64], seen: &mut HashSet<i64>) -> Option<u64> {
+        match self {
+            Summary::Quantile(fraction) => {
+                let (low, high, share) = around(keys, fraction)?;
+                let [low, high] = [low, high].map(|key| f64::from_bits(KeyMap::Float.word(key)));
+                let value = match high - low {
+                    _ if share == 0.0 || low == high => low,
+                    gap if gap.is_finite() => low + gap * share,
+                    _ => low * (1.0 - share) + high * share,
+                };
+                Some(value.to_bits())
+            }
+            Summary::Middle => {
+                let (low, high, _) = around(keys, 0.5)?;
+                Some(((i128::from(low) + i128::from(high)) >> 1) as u64)
+            }
+            Summary::CountDistinct => {
+                // Clearing costs by capacity, which one large group must not leave to many small.
+                seen.clear();
+                seen.shrink_to(keys.len().max(64));
+                keys.iter().for_each(|&key| _ = seen.insert(key));
+                Some(seen.len() as u64)
+            }
+        }
+    }
+}
+
+/// The keys on either side of a fractional rank, and how far it is from the lower.
+fn around(keys: &mut [i64], fraction: f64) -> Option<(i64, i64, f64)> {
+    let rank = fraction * keys.len().checked_sub(1)? as f64;
+    let (_, &mut low, above) = keys.select_nth_unstable(rank as usize);
+    let high = above.iter().min().filter(|_| rank.fract() > 0.0).map_or(low, |&high| high);
+    Some((low, high, rank.fract()))
+}
+
+/// Appends the positions in `items` that a builtin gives, in its order. `None` is a null, and
+/// `count` is the setting of `top` and `bot`. `min`, `max` and `mode` give at most one.
+pub(crate) fn pick<K: Ord + Hash + Copy>(
+    builtin: Builtin,
+    count: usize,
+    items: &[Option<K>],
+    out: &mut Vec<usize>,
+) {
+    let (start, all) = (out.len(), 0..items.len());
+    let valid = all.clone().filter(|&i| items[i].is_some());
+    match builtin {
+        Builtin::Reverse => out.extend(all.rev()),
+        Builtin::Min => out.extend(valid.min_by_key(|&i| items[i])),
+        Builtin::Max => out.extend(valid.min_by_key(|&i| Reverse(items[i]))),
+        Builtin::Distinct => {
+            let mut seen = HashSet::new();
+            out.extend(all.filter(|&i| seen.insert(items[i])));
+        }
+        Builtin::Mode => {
+            let mut tally = HashMap::new();
+            valid.for_each(|i| tally.entry(items[i]).or_insert((0_usize, Reverse(i))).0 += 1);
+            out.extend(tally.into_values().max().map(|(_, Reverse(first))| first));
+        }
+        _ => {
+            let is_limited = matches!(builtin, Builtin::Top | Builtin::Bot);
+            let descending = matches!(builtin, Builtin::Top | Builtin::Desc);
+            let order = |&a: &usize, &b: &usize| {
+                let by_value = items[a].cmp(&items[b]);
+                if descending { by_value.reverse() } else { by_value }.then(a.cmp(&b))
+            };
+            out.extend(all.filter(|&i| !is_limited || items[i].is_some()));
+            if is_limited && count < out.len() - start {
+                out[start..].select_nth_unstable_by(count, order);
+                out.truncate(start + count);
+            }
+            out[start..].sort_unstable_by(order);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! One radix pass: rows into buckets, keeping their order within each. Tasks scatter their own rows
+//! in cache, and a bucket is then read as one run from each task, so no memory is shared.
+
+use crate::runtime::{Context, Result, Scratch};
+
+/// The rows that a task scatters at once.
+pub(crate) const PIECE_ROWS: usize = 128 << 10;
+
+/// Turns each row's bucket into its place in bucket order. Gives where each bucket starts, then
+/// the end.
+pub(crate) fn assign_places(buckets: &mut [u32], bucket_count: usize) -> Vec<u32> {
+    let mut next = vec![0_u32; bucket_count + 2];
+    buckets.iter().for_each(|&bucket| next[bucket as usize + 2] += 1);
+    (2..next.len()).for_each(|i| next[i] += next[i - 1]);
+    for bucket in buckets {
+        let place = &mut next[*bucket as usize + 1];
+        (*bucket, *place) = (*place, *place + 1);
+    }
+    next.pop();
+    next
+}
+
+#[inline]
+pub(crate) fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
+    values.iter().zip(places).for_each(|(&value, &place)| out[place as usize] = value);
+}
+
+/// Some rows' columns of words, in bucket order.
+pub(crate) struct Piece {
+    words: Scratch<u64>,
+    len: usize,
+    starts: Vec<u32>,
+}
+
+impl Piece {
+    /// `buckets` has each row's bucket, and is left with each row's place.
+    pub(crate) fn new(
+        ctx: &Context,
+        columns: &[&[u64]],
+        buckets: &mut [u32],
+        bucket_count: usize,
+    ) -> Result<Piece> {
+        let len = buckets.len();
+        let starts = assign_places(buckets, bucket_count);
+        let mut words = ctx.scratch(len * columns.len())?;
+        words
+            .chunks_mut(len.max(1))
+            .zip(columns)
+            .for_each(|(out, column)| scatter(column, buckets, out));
+        Ok(Piece { words, len, starts })
+    }
+
+    pub(crate) fn places(&self, bucket: usize) -> std::ops::Range<usize> {
+        self.starts[bucket] as usize..self.starts[bucket + 1] as usize
+    }
+
+    pub(crate) fn run(&self, column: usize, bucket: usize) -> &[u64] {
+        &self.words[column * self.len..][self.places(bucket)]
+    }
+}
+
+pub(crate) fn bucket_len(pieces: &[Piece], bucket: usize) -> usize {
+    pieces.iter().map(|piece| piece.places(bucket).len()).sum()
+}
+
+/// Copies one column of a bucket out of every piece, into a buffer that is reused.
+pub(crate) fn collect_bucket(
+    ctx: &Context,
+    pieces: &[Piece],
+    column: usize,
+    bucket: usize,
+    out: &mut Scratch<u64>,
+) -> Result<()> {
+    out.reuse(ctx, bucket_len(pieces, bucket))?;
+    let mut rest = &mut **out;
+    for run in pieces.iter().map(|piece| piece.run(column, bucket)) {
+        rest.split_off_mut(..run.len()).unwrap_or_default().copy_from_slice(run);
+    }
+    Ok(())
+}
