@@ -1,0 +1,43 @@
+//! Removes columns that nothing reads, and nodes that then do nothing.
+//!
+//! ```text
+//! result a                              result a
+//!   compute b = (* x 2)             =>    group by [k], a = (sum v)
+//!     group by [k], a = .., x = ..
+//! ```
+//!
+//! A group's keys and an ungroup's lists stay, since they decide which rows there are.
+
+use super::projection_pushdown::for_each_demand;
+use crate::plan::{Op, Plan};
+
+pub(super) fn run(plan: &mut Plan) {
+    for_each_demand(plan, |node, wanted| match &mut node.op {
+        Op::Compute(definitions) => definitions.retain(|(column, _)| wanted.contains(column)),
+        Op::Group { aggregates, .. } | Op::Window { aggregates, .. } => {
+            aggregates.retain(|aggregate| wanted.contains(&aggregate.column));
+        }
+        _ => {}
+    });
+    for node in plan.bottom_up() {
+        let available: hashbrown::HashSet<_> =
+            plan.available(&plan[node].op, &plan[node].inputs).into_iter().collect();
+        plan[node].columns.retain(|column| available.contains(column));
+    }
+    skip_idle_nodes(plan);
+}
+
+pub(super) fn skip_idle_nodes(plan: &mut Plan) {
+    let past_idle = |plan: &Plan, node| {
+        let crate::plan::Node { op, inputs, .. } = &plan[node];
+        match op {
+            Op::Filter(conditions) if conditions.is_empty() => inputs[0],
+            Op::Compute(_) | Op::Window { .. } if op.defined().is_empty() => inputs[0],
+            _ => node,
+        }
+    };
+    for node in plan.bottom_up() {
+        plan[node].inputs = plan[node].inputs.iter().map(|&input| past_idle(plan, input)).collect();
+    }
+    plan.root = past_idle(plan, plan.root);
+}

@@ -1,0 +1,110 @@
+//! The types of calls, from the table of builtins.
+
+use rayforce_syntax::{Builtin, Class, MAX_DEPTH, Rule, can_cast};
+
+use super::Binder;
+use crate::data::{ColumnType, DataType, Value};
+use crate::plan::expr::{MAX_SIZE, too_large};
+use crate::plan::{ExprId, Scalar};
+use crate::runtime::{Result, bail, error};
+
+/// Outputs that name each other, and long `and`s, nest deeper than they are written.
+pub(super) const MAX_BOUND_DEPTH: usize = 2 * MAX_DEPTH;
+
+impl Binder {
+    pub(super) fn expr(
+        &mut self,
+        scalar: Scalar,
+        args: Vec<ExprId>,
+        ty: ColumnType,
+    ) -> Result<ExprId> {
+        let expr = self.plan.add_expr(scalar, args, ty);
+        let too_big =
+            self.plan[expr].depth > MAX_BOUND_DEPTH || self.plan[expr].size > 2 * MAX_SIZE;
+        if too_big { Err(too_large()) } else { Ok(expr) }
+    }
+
+    pub(super) fn cast(&mut self, arg: ExprId, dtype: DataType) -> Result<ExprId> {
+        let from = self.plan[arg].ty;
+        if !can_cast(from.dtype, dtype) {
+            bail!(Type, "cannot cast `{}` to `{dtype}`", from.dtype);
+        }
+        self.expr(Scalar::Cast, vec![arg], ColumnType { dtype, ..from })
+    }
+
+    /// A scalar call. The forms with any number of arguments become nests of fixed ones.
+    pub(super) fn call(&mut self, builtin: Builtin, args: &[ExprId]) -> Result<ExprId> {
+        let args = match (builtin, builtin.signature().class, args) {
+            (Builtin::If, _, [_, _, ..]) if args.len() != 3 => {
+                let (pairs, otherwise) = args.as_chunks::<2>();
+                let otherwise = otherwise
+                    .first()
+                    .copied()
+                    .unwrap_or_else(|| self.plan.literal_expr(Value::I64(0)));
+                let mut pairs = pairs.iter().rev();
+                return pairs.try_fold(otherwise, |rest, &[test, then]| {
+                    self.call(builtin, &[test, then, rest])
+                });
+            }
+            (Builtin::Concat, _, &[only]) => vec![only, self.plan.literal_expr("".into())],
+            (_, Class::Variadic, &[only]) => {
+                vec![only, self.plan.literal_expr(Value::B8(builtin == Builtin::And))]
+            }
+            (_, Class::Variadic, [_, _, _, ..]) => {
+                let (left, right) = args.split_at(args.len().div_ceil(2));
+                let mut half = |args: &[ExprId]| {
+                    if let [only] = args { Ok(*only) } else { self.call(builtin, args) }
+                };
+                vec![half(left)?, half(right)?]
+            }
+            _ => args.to_vec(),
+        };
+        let ty = self.result_type(builtin, &args, false)?;
+        self.expr(Scalar::Call(builtin), args, ty)
+    }
+
+    /// `may_be_empty` holds for an aggregate without `by:`.
+    pub(super) fn result_type(
+        &self,
+        builtin: Builtin,
+        args: &[ExprId],
+        may_be_empty: bool,
+    ) -> Result<ColumnType> {
+        let signature = builtin.signature();
+        if builtin == Builtin::Count && args.is_empty() {
+            return Ok(ColumnType::new(DataType::I64, false));
+        }
+        if args.len() != signature.rule.arity() {
+            let (name, arity) = (signature.name, signature.rule.arity());
+            bail!(Arity, "`{name}` takes {arity} arguments, not {}", args.len());
+        }
+        let args: Vec<ColumnType> = args.iter().map(|&arg| self.plan[arg].ty).collect();
+        let mut types: Vec<DataType> = args.iter().map(|arg| arg.dtype).collect();
+        if let (Builtin::In | Builtin::NotIn, [_, set @ DataType::List(_)]) =
+            (builtin, &mut types[..])
+            && let DataType::List(&item) = *set
+        {
+            *set = item;
+        }
+        let dtype = signature.rule.result(&types).ok_or_else(|| refusal(signature.rule, &types))?;
+        let nullable: Vec<bool> = args.iter().map(|arg| arg.nullable).collect();
+        let nullable = signature.nulls.result(&nullable, may_be_empty);
+        Ok(match signature.class {
+            Class::Collection => ColumnType { dtype, nullable: false, nullable_items: nullable },
+            _ => {
+                let nullable_items = !dtype.is_atom() && args.iter().any(|arg| arg.nullable_items);
+                ColumnType { dtype, nullable, nullable_items }
+            }
+        })
+    }
+}
+
+fn refusal(rule: Rule, types: &[DataType]) -> crate::runtime::RayError {
+    let fill =
+        |text: String, (slot, dtype): (&str, &DataType)| text.replace(slot, &dtype.to_string());
+    error!(
+        Type,
+        "{}",
+        ["{A}", "{B}", "{C}"].into_iter().zip(types).fold(rule.complaint().into(), fill)
+    )
+}

@@ -1,0 +1,160 @@
+//! A plan as text: one node a line, each above its inputs.
+
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use hashbrown::HashMap;
+
+use super::{
+    Aggregate, ColumnId, Definition, ExprId, Inputs, NodeId, Op, Order, Plan, Scalar, Take,
+};
+use crate::data::Value;
+
+/// Larger parts are left out, since one with shared parts could print without end.
+const LARGEST_SHOWN: usize = 1000;
+const LONGEST_VECTOR: usize = 20;
+
+struct Explain<'p> {
+    plan: &'p Plan,
+    inputs: &'p Inputs,
+    /// For columns that share a name, which of them each is.
+    ordinals: HashMap<ColumnId, usize>,
+}
+
+impl Plan {
+    pub(crate) fn explain(&self, inputs: &Inputs) -> String {
+        let (mut seen, mut ordinals) = (HashMap::new(), HashMap::new());
+        for column in self.bottom_up().into_iter().flat_map(|node| self[node].op.defined()) {
+            let count = seen.entry(&self[column].name).or_insert(0);
+            *count += 1;
+            ordinals.insert(column, *count);
+        }
+        Explain { plan: self, inputs, ordinals }.to_string()
+    }
+}
+
+fn list<T: Copy, D: Display>(items: &[T], show: impl Fn(T) -> D) -> impl Display {
+    from_fn(move |f| {
+        let mut items = items.iter().enumerate();
+        items.try_for_each(|(i, item)| {
+            write!(f, "{}{}", if i == 0 { "" } else { ", " }, show(*item))
+        })
+    })
+}
+
+impl Display for Explain<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let plan = self.plan;
+        let result =
+            plan.result.iter().map(|(name, column)| match self.column(*column).to_string() {
+                shown if *name == *shown => format!("{name} {}", plan[*column].ty),
+                shown => format!("{name} {} = {shown}", plan[*column].ty),
+            });
+        writeln!(f, "result {}", result.collect::<Vec<_>>().join(", "))?;
+
+        let (consumers, mut labels) = (plan.consumers(), HashMap::new());
+        let mut stack = vec![(plan.root, 1)];
+        while let Some((node, depth)) = stack.pop() {
+            write!(f, "{:1$}", "", 2 * depth)?;
+            if consumers[node] > 1 {
+                if let Some(label) = labels.get(&node) {
+                    writeln!(f, "@{label}")?;
+                    continue;
+                }
+                labels.insert(node, labels.len() + 1);
+                write!(f, "@{} = ", labels.len())?;
+            }
+            self.node(f, node)?;
+            let is_stored = !plan[node].fused && !plan[node].inputs.is_empty() && node != plan.root;
+            writeln!(f, "{}", if is_stored { " [stored]" } else { "" })?;
+            stack.extend(plan[node].inputs.iter().rev().map(|&input| (input, depth + 1)));
+        }
+        Ok(())
+    }
+}
+
+impl Explain<'_> {
+    fn node(&self, f: &mut Formatter<'_>, node: NodeId) -> fmt::Result {
+        let exprs = |exprs| list(exprs, |expr| self.expr(expr));
+        let definitions = |all| list(all, |definition| self.definition(definition));
+        match &self.plan[node].op {
+            Op::Scan { table, .. } => {
+                let columns = list(&self.plan[node].columns, |column| self.column(column));
+                write!(f, "scan {} rows: {columns}", self.inputs.tables[*table].len())
+            }
+            Op::Filter(conditions) => write!(f, "filter {}", exprs(conditions)),
+            Op::Compute(all) => write!(f, "compute {}", definitions(all)),
+            Op::Attach { column, param } => write!(f, "attach {} = ${param}", self.column(*column)),
+            Op::Group { keys, aggregates } => {
+                write!(f, "group by [{}]", definitions(keys))?;
+                self.aggregates(f, aggregates)
+            }
+            Op::Window { partition, aggregates } => {
+                write!(f, "window by [{}]", exprs(partition))?;
+                self.aggregates(f, aggregates)
+            }
+            Op::Distinct(keys) => write!(f, "distinct {}", exprs(keys)),
+            Op::Sort { keys, limit } => {
+                limit.map_or(Ok(()), |limit| write!(f, "top {limit} of "))?;
+                write!(f, "sort {}", list(keys, |key| self.order(key)))
+            }
+            Op::Take(Take::Range { start: 0, count }) => write!(f, "take {count}"),
+            Op::Take(Take::Range { start, count }) => write!(f, "take {count} from {start}"),
+            Op::Take(Take::Last(count)) => write!(f, "take last {count}"),
+            Op::Ungroup(lists) => write!(f, "ungroup {}", definitions(lists)),
+        }
+    }
+
+    fn aggregates(&self, f: &mut Formatter<'_>, aggregates: &[Aggregate]) -> fmt::Result {
+        aggregates.iter().try_for_each(|Aggregate { column, builtin, args }| {
+            write!(f, ", {} = ", self.column(*column))?;
+            self.call(f, builtin.name(), args)
+        })
+    }
+
+    fn column(&self, column: ColumnId) -> impl Display {
+        from_fn(move |f| match self.ordinals.get(&column) {
+            Some(ordinal @ 2..) => write!(f, "{}#{ordinal}", self.plan[column].name),
+            _ => write!(f, "{}", self.plan[column].name),
+        })
+    }
+
+    fn definition(&self, (column, expr): Definition) -> impl Display {
+        from_fn(move |f| write!(f, "{} = {}", self.column(column), self.expr(expr)))
+    }
+
+    fn order(&self, Order { expr, descending, nulls_first }: Order) -> impl Display {
+        from_fn(move |f| {
+            write!(f, "{} {}", self.expr(expr), if descending { "desc" } else { "asc" })?;
+            f.write_str(match (descending, nulls_first) {
+                (true, true) => " nulls first",
+                (false, false) => " nulls last",
+                _ => "",
+            })
+        })
+    }
+
+    fn expr(&self, expr: ExprId) -> impl Display {
+        let expr = &self.plan[expr];
+        from_fn(move |f| match &expr.scalar {
+            _ if expr.size > LARGEST_SHOWN => write!(f, "({} operations)", expr.size),
+            Scalar::Column(column) => write!(f, "{}", self.column(*column)),
+            Scalar::Literal(Value::Sym(sym)) => write!(f, "'{sym}"),
+            Scalar::Literal(Value::Vector(items)) if items.len() > LONGEST_VECTOR => {
+                write!(f, "[{} items]", items.len())
+            }
+            Scalar::Literal(value) => write!(f, "{value}"),
+            Scalar::Param(slot) => write!(f, "${slot}"),
+            Scalar::Call(builtin) => self.call(f, builtin.name(), &expr.args),
+            Scalar::Cast => self.call(f, &format!("as '{}", expr.ty.dtype), &expr.args),
+            Scalar::Function(slot) => {
+                self.call(f, &format!("#{}", self.inputs.functions[*slot].name), &expr.args)
+            }
+        })
+    }
+
+    fn call(&self, f: &mut Formatter<'_>, head: &str, args: &[ExprId]) -> fmt::Result {
+        write!(f, "({head}")?;
+        args.iter().try_for_each(|&arg| write!(f, " {}", self.expr(arg)))?;
+        f.write_str(")")
+    }
+}
