@@ -3,10 +3,13 @@
 mod builder;
 mod csv;
 mod exprs;
+mod run;
 mod table;
 
+pub use crate::optimize::Pass;
+pub use crate::plan::{Expr, SortKey};
 pub use builder::{Grouped, Query};
 pub use csv::*;
 pub use exprs::{apply, col, count, lit, param};
+pub use run::Options;
 pub use table::{Dynamic, Table};
-pub use crate::plan::{Expr, SortKey};

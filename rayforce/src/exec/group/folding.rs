@@ -1,0 +1,229 @@
+//! Lays a group's folds out in one row of state, and plans the passes that update it.
+
+use arrow_buffer::NullBufferBuilder;
+
+use super::Part;
+use crate::data::word::{Bounds, Width};
+use crate::data::{Chunk, Column, DataType, MORSEL, Values, Vector, append_validity};
+use crate::exec::flow::Flow;
+use crate::exec::keys::Packer;
+use crate::exec::stream::Rows;
+use crate::kernel::aggregate::{FoldKind, Inputs, Reducer, Row, Simple};
+use crate::kernel::lists::Summary;
+use crate::kernel::loops;
+use crate::runtime::{Context, Result};
+
+/// One batch of rows: the words of each of [`Folding::flows`].
+pub(super) type Batch<'b> = dyn Fn(usize) -> &'b [u64] + 'b;
+
+pub(super) struct Folding {
+    /// The key words, the row number, then every input. None is ever null.
+    pub(super) flows: Vec<Flow>,
+    pub(super) key_words: usize,
+    pub(super) lists: Vec<List>,
+    /// The state of a group with no rows.
+    pub(super) empty: Vec<u64>,
+    passes: Vec<Pass>,
+    /// A pass, and which of its results. The lists' outputs follow these.
+    outputs: Vec<(usize, usize)>,
+    /// For each part, where its results are.
+    sources: Vec<Source>,
+}
+
+struct Pass {
+    reducer: Box<dyn Reducer>,
+    offset: usize,
+    inputs: [usize; 2],
+    present: Option<usize>,
+}
+
+pub(super) struct List {
+    pub(super) summary: Option<Summary>,
+    pub(super) values: usize,
+    pub(super) present: Option<usize>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Outputs(std::ops::Range<usize>),
+    /// Some bits of an output.
+    Bits {
+        output: usize,
+        shift: u32,
+        bits: u32,
+    },
+    List(usize),
+}
+
+/// One word of state, which several small sums may share.
+struct Word {
+    simple: Simple,
+    flow: Flow,
+    /// Each part in it, with its first bit and its number of bits.
+    parts: Vec<(usize, u32, u32)>,
+    used_bits: u32,
+}
+
+/// 1 where none of these is null, else 0.
+fn presence(flows: &[Flow]) -> Option<Flow> {
+    let each = flows.iter().filter(|flow| flow.nullable).map(|flow| flow.is_null().not());
+    each.reduce(|all, one| one.and(Some(&all))).map(|all| all.cast(DataType::I64))
+}
+
+impl Folding {
+    pub(super) fn new(rows: &Rows, keys: &Packer, parts: &[Part]) -> Folding {
+        let mut folding = Folding {
+            flows: keys.words.iter().cloned().chain([rows.numbers()]).collect(),
+            key_words: keys.words.len(),
+            lists: Vec::new(),
+            empty: Vec::new(),
+            passes: Vec::new(),
+            outputs: Vec::new(),
+            sources: vec![Source::List(0); parts.len()],
+        };
+        let mut words = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            match part {
+                Part::Count(of) => {
+                    let ones = presence(of.as_slice()).unwrap_or_else(|| Flow::constant(1_i64));
+                    place(&mut words, index, Simple::IntegerSum, ones, rows);
+                }
+                Part::Fold(FoldKind::Simple(simple), inputs) => {
+                    let flow = inputs[0].read_as(DataType::I64).or_else(simple.identity() as i64);
+                    place(&mut words, index, *simple, flow, rows);
+                }
+                Part::Fold(kind, inputs) => {
+                    let results = if let FoldKind::Least(count) = kind { *count } else { 1 };
+                    folding.sources[index] =
+                        Source::Outputs(folding.pass(kind.reducer(), inputs, results));
+                }
+                Part::List(summary, values) => {
+                    folding.sources[index] = Source::List(folding.lists.len());
+                    let present =
+                        presence(std::slice::from_ref(values)).map(|flow| folding.input(&flow));
+                    let values = folding.input(values);
+                    folding.lists.push(List { summary: *summary, values, present });
+                }
+            }
+        }
+        words.sort_by_key(|word| word.simple);
+        for pair in words.chunks(2) {
+            let reducer = pair[0].simple.reducer(pair.get(1).map(|word| word.simple));
+            let inputs: Vec<Flow> = pair.iter().map(|word| word.flow.clone()).collect();
+            for (word, output) in pair.iter().zip(folding.pass(reducer, &inputs, pair.len())) {
+                for &(part, shift, bits) in &word.parts {
+                    folding.sources[part] = match word.parts.len() {
+                        1 => Source::Outputs(output..output + 1),
+                        _ => Source::Bits { output, shift, bits },
+                    };
+                }
+            }
+        }
+        folding
+    }
+
+    fn input(&mut self, flow: &Flow) -> usize {
+        self.flows.iter().position(|known| known.id() == flow.id()).unwrap_or_else(|| {
+            self.flows.push(flow.clone());
+            self.flows.len() - 1
+        })
+    }
+
+    /// Adds a pass, and gives the numbers of its outputs.
+    fn pass(
+        &mut self,
+        reducer: Box<dyn Reducer>,
+        inputs: &[Flow],
+        results: usize,
+    ) -> std::ops::Range<usize> {
+        let (offset, first) = (self.empty.len(), self.outputs.len());
+        self.empty.resize(offset + reducer.state_width(), 0);
+        reducer.write_empty(&mut self.empty[offset..]);
+        self.outputs.extend((0..results).map(|result| (self.passes.len(), result)));
+        let present = presence(inputs).map(|flow| self.input(&flow));
+        let inputs = [&inputs[0], &inputs[inputs.len() - 1]].map(|flow| self.input(flow));
+        self.passes.push(Pass { reducer, offset, inputs, present });
+        first..first + results
+    }
+
+    fn row(&self, pass: &Pass) -> Row {
+        Row { stride: self.empty.len(), offset: pass.offset }
+    }
+
+    /// Adds each row to the group in its slot or, with no slots, to slot 0.
+    pub(super) fn update(&self, states: &mut [u64], slots: Option<&[u64]>, batch: &Batch<'_>) {
+        for pass in &self.passes {
+            let inputs = Inputs {
+                a: batch(pass.inputs[0]),
+                b: batch(pass.inputs[1]),
+                present: pass.present.map(batch),
+            };
+            match slots {
+                Some(slots) => pass.reducer.update_groups(states, self.row(pass), slots, inputs),
+                None => pass.reducer.update_one(states, self.row(pass), inputs),
+            }
+        }
+    }
+
+    pub(super) fn merge(&self, states: &mut [u64], into: &[u64], others: &[u64], from: &[u64]) {
+        self.passes
+            .iter()
+            .for_each(|pass| pass.reducer.merge_groups(states, into, others, from, self.row(pass)));
+    }
+
+    /// A column of words for each output of the folds, with a row for each slot.
+    pub(super) fn finish(
+        &self,
+        ctx: &Context,
+        states: &[u64],
+        slots: &[u64],
+    ) -> Result<Vec<Column>> {
+        ctx.sized_for(slots.len()).map(&self.outputs, |&(pass, result)| {
+            let (pass, mut vector) = (&self.passes[pass], Vector::default());
+            let (mut words, mut nulls) =
+                (ctx.scratch::<u64>(slots.len())?, NullBufferBuilder::new(slots.len()));
+            for (slots, words) in slots.chunks(MORSEL).zip(words.chunks_mut(MORSEL)) {
+                pass.reducer.finish_groups(states, self.row(pass), slots, result, &mut vector)?;
+                words.copy_from_slice(vector.words());
+                append_validity(&mut nulls, &vector);
+            }
+            let chunk =
+                Chunk::new(slots.len(), Values::Words(Width::Full, words.freeze()), nulls.build());
+            Ok(Column::from_chunks(DataType::I64, None, [chunk]))
+        })
+    }
+
+    /// Sorts the outputs back into their parts.
+    pub(super) fn results(&self, outputs: &[Flow]) -> Vec<Vec<Flow>> {
+        let of_part = |source: &Source| match *source {
+            Source::Outputs(ref range) => outputs[range.clone()].to_vec(),
+            Source::List(list) => vec![outputs[self.outputs.len() + list].clone()],
+            Source::Bits { output, shift, bits } => {
+                let most = (1 << bits) - 1;
+                let kernel =
+                    loops::map(move |word: i64| word >> shift & most).bounded(Bounds::new(0, most));
+                vec![Flow::kernel(kernel, &[&outputs[output]], DataType::I64)]
+            }
+        };
+        self.sources.iter().map(of_part).collect()
+    }
+}
+
+/// Finds a word for a simple fold. Sums whose totals are bounded share one, so that more groups fit
+/// the cache and each row makes fewer writes.
+fn place(words: &mut Vec<Word>, part: usize, simple: Simple, flow: Flow, rows: &Rows) {
+    let bounds =
+        (simple == Simple::IntegerSum).then(|| flow.bounds()).filter(|bounds| bounds.min >= 0);
+    let total = bounds.and_then(|bounds| bounds.max.checked_mul(rows.range.len() as i64));
+    let bits = total.map_or(u64::BITS, |total| u64::BITS - total.leading_zeros());
+    match words.iter_mut().find(|word| word.used_bits + bits < u64::BITS) {
+        Some(word) => {
+            let shift = word.used_bits;
+            let kernel = loops::zip(move |low: u64, high: u64| low | high << shift);
+            word.flow = Flow::kernel(kernel, &[&word.flow, &flow], DataType::I64);
+            word.parts.push((part, shift, bits));
+            word.used_bits += bits;
+        }
+        None => words.push(Word { simple, flow, parts: vec![(part, 0, bits)], used_bits: bits }),
+    }
+}

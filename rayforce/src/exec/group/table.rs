@@ -1,0 +1,115 @@
+//! One thread's groups: a slot for each key, and a row of state in each slot.
+
+use smallvec::SmallVec;
+
+use super::folding::{Batch, Folding};
+use crate::data::MORSEL;
+use crate::kernel::hash::KeyTable;
+use crate::runtime::{Context, Result, Scratch};
+
+pub(super) struct GroupTable {
+    pub(super) index: Index,
+    pub(super) states: Scratch<u64>,
+    /// The slots that have a state.
+    ready: usize,
+    numbers: Vec<u64>,
+}
+
+pub(super) enum Index {
+    /// A key's word is its slot.
+    Direct {
+        seen: Scratch<u8>,
+        unseen: usize,
+    },
+    Hashed(KeyTable),
+}
+
+/// Groups that a table met for the first time, in row order.
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) slots: Vec<u64>,
+    pub(super) rows: Vec<i64>,
+}
+
+impl GroupTable {
+    pub(super) fn direct(ctx: &Context, folding: &Folding, slots: usize) -> Result<GroupTable> {
+        let mut table =
+            GroupTable::new(Index::Direct { seen: ctx.filled(slots, 0)?, unseen: slots });
+        table.prepare(ctx, folding, slots)?;
+        Ok(table)
+    }
+
+    pub(super) fn hashed(ctx: &Context, folding: &Folding, capacity: usize) -> Result<GroupTable> {
+        Ok(GroupTable::new(Index::Hashed(KeyTable::new(ctx, folding.key_words, capacity)?)))
+    }
+
+    fn new(index: Index) -> GroupTable {
+        GroupTable { index, states: Scratch::default(), ready: 0, numbers: Vec::new() }
+    }
+
+    pub(super) fn slots(&self) -> usize {
+        self.ready
+    }
+
+    /// Gives every slot below `slots` a state.
+    pub(super) fn prepare(&mut self, ctx: &Context, folding: &Folding, slots: usize) -> Result<()> {
+        let (stride, done) = (folding.empty.len(), self.ready * folding.empty.len());
+        if slots * stride > self.states.len() {
+            let mut larger = ctx.scratch((slots * stride).max(2 * self.states.len()))?;
+            larger[..done].copy_from_slice(&self.states[..done]);
+            self.states = larger;
+        }
+        let fresh = &mut self.states[done..slots * stride];
+        match folding.empty[..] {
+            [first, ..] if folding.empty.iter().all(|&word| word == first) => fresh.fill(first),
+            _ => fresh
+                .chunks_mut(stride.max(1))
+                .for_each(|state| state.copy_from_slice(&folding.empty)),
+        }
+        self.ready = slots;
+        Ok(())
+    }
+
+    /// Adds at most a morsel of rows. Gives their slots, or none if there are no keys.
+    pub(super) fn absorb<'b>(
+        &'b mut self,
+        ctx: &Context,
+        folding: &Folding,
+        batch: &Batch<'b>,
+        found: &mut Found,
+    ) -> Result<Option<&'b [u64]>> {
+        let rows = batch(folding.key_words);
+        debug_assert!(rows.len() <= MORSEL);
+        let slots = match &mut self.index {
+            Index::Direct { seen, unseen } => {
+                let slots = (folding.key_words > 0).then(|| batch(0));
+                if *unseen > 0 {
+                    let (seen, before) = (&mut **seen, found.slots.len());
+                    for (&slot, &row) in slots.unwrap_or(&[0]).iter().zip(rows) {
+                        if seen[slot as usize] == 0 {
+                            seen[slot as usize] = 1;
+                            found.slots.push(slot);
+                            found.rows.push(row as i64);
+                        }
+                    }
+                    *unseen -= found.slots.len() - before;
+                }
+                slots
+            }
+            Index::Hashed(table) => {
+                let keys: SmallVec<[&[u64]; 4]> = (0..folding.key_words).map(batch).collect();
+                let before = table.len() as u64;
+                self.numbers.resize(rows.len(), 0);
+                table.number(ctx, &keys, &mut self.numbers, |lane| {
+                    found.rows.push(rows[lane] as i64)
+                })?;
+                let after = table.len();
+                found.slots.extend(before..after as u64);
+                self.prepare(ctx, folding, after)?;
+                Some(&self.numbers[..])
+            }
+        };
+        folding.update(&mut self.states, slots, batch);
+        Ok(slots)
+    }
+}

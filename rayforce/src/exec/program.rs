@@ -1,0 +1,278 @@
+//! Register bytecode: filters and flows, fused into one pass over each morsel.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::flow::{Flow, Source};
+use crate::data::{Layout, MORSEL, Mask, Vector, morsels};
+use crate::kernel::MAX_ARGS;
+use crate::runtime::Result;
+use crate::runtime::simd::vectorized;
+
+type Register = usize;
+
+pub(super) struct Program {
+    code: Vec<Instruction>,
+    outputs: Vec<Register>,
+    registers: usize,
+}
+
+enum Instruction {
+    /// The guard, if the flow has one, is the last of `reads`.
+    Compute { flow: Flow, reads: SmallVec<[Register; 4]>, out: Register },
+    Filter {
+        condition: Register,
+        /// What is still needed after the filter, and must lose the same lanes.
+        live: Vec<(Register, Layout)>,
+        /// The next filter is so cheap that it may as well test every lane.
+        may_wait: bool,
+    },
+}
+
+impl Instruction {
+    fn reads(&self) -> &[Register] {
+        match self {
+            Instruction::Compute { reads, .. } => reads,
+            Instruction::Filter { condition, .. } => std::slice::from_ref(condition),
+        }
+    }
+
+    /// Whether running it on rows that are already rejected is harmless and nearly free.
+    fn is_cheap(&self) -> bool {
+        let Instruction::Compute { flow, .. } = self else { return true };
+        let is_flat = |flow: &Flow| matches!(flow.layout, Layout::Bits | Layout::Words);
+        let is_plain = match &flow.source {
+            Source::Gather(_) => false,
+            Source::Kernel(kernel) => !kernel.fallible && !kernel.costly,
+            _ => true,
+        };
+        is_plain && is_flat(flow) && flow.args.iter().all(is_flat)
+    }
+}
+
+/// Lists instructions, each with its own position as its register.
+#[derive(Default)]
+struct Compiler {
+    code: Vec<Instruction>,
+    emitted: HashMap<usize, Register>,
+}
+
+impl Compiler {
+    fn emit(&mut self, flow: &Flow) -> Register {
+        if let Some(&register) = self.emitted.get(&flow.id()) {
+            return register;
+        }
+        let mut reads = SmallVec::new();
+        for arg in flow.args.iter().chain(&flow.guard) {
+            reads.push(self.emit(arg));
+        }
+        let out = self.code.len();
+        self.code.push(Instruction::Compute { flow: flow.clone(), reads, out });
+        // A constant is filled once and never filtered, so each reader gets its own.
+        if flow.as_constant().is_none() {
+            self.emitted.insert(flow.id(), out);
+        }
+        out
+    }
+}
+
+impl Program {
+    /// Each flow is computed as late as it can be, so it sees only the rows that were kept so far.
+    pub(super) fn new<'f>(
+        filters: &[Flow],
+        outputs: impl IntoIterator<Item = &'f Flow>,
+    ) -> Program {
+        let mut compiler = Compiler::default();
+        for filter in filters {
+            let condition = compiler.emit(filter);
+            compiler.code.push(Instruction::Filter {
+                condition,
+                live: Vec::new(),
+                may_wait: false,
+            });
+        }
+        let outputs = outputs.into_iter().map(|flow| compiler.emit(flow)).collect();
+        let mut program = Program { code: compiler.code, outputs, registers: 0 };
+        program.mark_waits();
+        program.share_registers();
+        program
+    }
+
+    fn mark_waits(&mut self) {
+        let mut cheap_to_next_filter = false;
+        for instruction in self.code.iter_mut().rev() {
+            match instruction {
+                Instruction::Filter { may_wait, .. } => {
+                    *may_wait = std::mem::replace(&mut cheap_to_next_filter, true)
+                }
+                _ => cheap_to_next_filter &= instruction.is_cheap(),
+            }
+        }
+    }
+
+    /// Reuses a register once its value is dead, which keeps a long program in the L1 cache.
+    fn share_registers(&mut self) {
+        let mut last_read = vec![0; self.code.len()];
+        for (at, instruction) in self.code.iter().enumerate() {
+            instruction.reads().iter().for_each(|&value| last_read[value] = at);
+        }
+        self.outputs.iter().for_each(|&value| last_read[value] = usize::MAX);
+
+        let (mut assigned, mut free) = (vec![0; self.code.len()], Vec::new());
+        let mut alive: Vec<(usize, Layout)> = Vec::new();
+        for (at, instruction) in self.code.iter_mut().enumerate() {
+            let mut born = None;
+            match instruction {
+                Instruction::Compute { flow, reads, out } => {
+                    born = flow.as_constant().is_none().then_some((at, flow.layout));
+                    assigned[at] = born.and_then(|_| free.pop()).unwrap_or(self.registers);
+                    self.registers = self.registers.max(assigned[at] + 1);
+                    reads.iter_mut().chain([out]).for_each(|value| *value = assigned[*value]);
+                }
+                Instruction::Filter { condition, live, .. } => {
+                    *condition = assigned[*condition];
+                    let needed = alive.iter().filter(|(value, _)| last_read[*value] > at);
+                    live.extend(needed.map(|&(value, layout)| (assigned[value], layout)));
+                }
+            }
+            free.extend(
+                alive
+                    .extract_if(.., |(value, _)| last_read[*value] <= at)
+                    .map(|(value, _)| assigned[value]),
+            );
+            alive.extend(born);
+        }
+        self.outputs.iter_mut().for_each(|value| *value = assigned[*value]);
+    }
+
+    /// A machine for one thread, which will be given ranges of at most `most_rows`.
+    pub(super) fn machine(&self, most_rows: usize) -> Machine<'_> {
+        let mut registers: Vec<Vector<'_>> =
+            std::iter::repeat_with(Vector::default).take(self.registers).collect();
+        for instruction in &self.code {
+            if let Instruction::Compute { flow, out, .. } = instruction
+                && let Some(value) = flow.as_constant()
+            {
+                registers[*out].splat(value, flow.layout, most_rows.min(MORSEL));
+            }
+        }
+        Machine {
+            program: self,
+            registers,
+            start: 0,
+            len: 0,
+            is_filtered: false,
+            buffer: [0; MORSEL],
+            lanes: [0; MORSEL],
+        }
+    }
+}
+
+/// A program's registers. After a morsel has run, it lends the outputs.
+pub(super) struct Machine<'p> {
+    program: &'p Program,
+    registers: Vec<Vector<'p>>,
+    start: usize,
+    len: usize,
+    /// Set once a filter has dropped rows: `lanes` then lists those that remain.
+    is_filtered: bool,
+    lanes: [u16; MORSEL],
+    buffer: [u16; MORSEL],
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn output(&self, index: usize) -> &Vector<'p> {
+        &self.registers[self.program.outputs[index]]
+    }
+
+    /// Runs each morsel of `rows`, and hands those that keep any row to `sink`.
+    pub(super) fn run(
+        &mut self,
+        rows: Range<usize>,
+        sink: &mut dyn FnMut(&Machine<'p>) -> Result<()>,
+    ) -> Result<()> {
+        morsels(rows).try_for_each(|rows| if self.run_morsel(rows)? { sink(self) } else { Ok(()) })
+    }
+
+    fn run_morsel(&mut self, rows: Range<usize>) -> Result<bool> {
+        (self.start, self.len, self.is_filtered) = (rows.start, rows.len(), false);
+        let mut passed = Mask::ALL;
+        for instruction in &self.program.code {
+            match instruction {
+                Instruction::Compute { flow, reads, out } => self.compute(flow, reads, *out)?,
+                Instruction::Filter { condition, live, may_wait } => {
+                    passed &= self.registers[*condition].truths();
+                    match passed.count() {
+                        0 => return Ok(false),
+                        count if count == self.len || (*may_wait && count * 8 > self.len) => {}
+                        _ => self.keep(&std::mem::replace(&mut passed, Mask::ALL), live),
+                    }
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn keep(&mut self, passed: &Mask, live: &[(Register, Layout)]) {
+        let kept = passed.lanes(&mut self.buffer);
+        live.iter().for_each(|&(register, layout)| self.registers[register].retain(kept, layout));
+        if self.is_filtered {
+            kept.iter()
+                .enumerate()
+                .for_each(|(to, &from)| self.lanes[to] = self.lanes[usize::from(from)]);
+        } else {
+            self.lanes[..kept.len()].copy_from_slice(kept);
+        }
+        (self.len, self.is_filtered) = (kept.len(), true);
+    }
+
+    fn compute(&mut self, flow: &'p Flow, reads: &[Register], out: Register) -> Result<()> {
+        let (start, len) = (self.start, self.len);
+        let lanes = self.is_filtered.then(|| &self.lanes[..len]);
+        let (before, rest) = self.registers.split_at_mut(out);
+        let (result, after) = rest.split_first_mut().expect("the register exists");
+        let read = |index: usize| {
+            before.get(reads[index]).unwrap_or_else(|| &after[reads[index] - out - 1])
+        };
+        match (&flow.source, lanes) {
+            (Source::Constant(value), _) => result.resize_constant(len, !value.is_null()),
+            (Source::Column(column), None) => column.read(start..start + len, result),
+            (Source::Column(column), Some(lanes)) => column.read_lanes(start, lanes, result),
+            (Source::RowNumber(_), _) => {
+                result.reset(len);
+                let numbers = result.words_mut::<u64>().iter_mut();
+                vectorized!(match lanes {
+                    Some(lanes) => numbers
+                        .zip(lanes)
+                        .for_each(|(row, &lane)| *row = start as u64 + u64::from(lane)),
+                    None =>
+                        numbers.enumerate().for_each(|(lane, row)| *row = (start + lane) as u64),
+                });
+            }
+            (Source::Gather(column), _) => {
+                column.gather(read(0).words(), result);
+                result.valid &= read(0).valid;
+            }
+            (Source::Decode(dictionary), _) => {
+                result.reset(len);
+                result.valid = read(0).valid;
+                read(0)
+                    .words::<u64>()
+                    .iter()
+                    .for_each(|&code| result.texts.lend(dictionary.bytes(code as usize)));
+            }
+            (Source::Kernel(kernel), _) => {
+                let args: SmallVec<[_; MAX_ARGS]> = (0..flow.args.len()).map(read).collect();
+                let guard = flow.guard.as_ref().map_or(Mask::ALL, |_| read(args.len()).truths());
+                kernel.run(&args, len, guard, result)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! Sorts by packed keys. Only row numbers move; the columns are read at them later.
+
+use super::collect::collect;
+use super::flow::Flow;
+use super::keys::{Packer, order_key};
+use super::stream::{Rows, Stream};
+use super::{Run, top};
+use crate::data::word::Width;
+use crate::data::{Column, DataType, Layout};
+use crate::kernel::sort::{self, SortColumn};
+use crate::plan::Order;
+use crate::runtime::{Context, Result, Scratch, bail};
+
+/// The most rows that an operator can number in 32 bits.
+const MAX_ROWS: usize = i32::MAX as usize;
+
+/// A flow to sort by: a word, or text.
+pub(super) struct SortFlow {
+    pub(super) flow: Flow,
+    /// Only for text. A word has its direction packed in.
+    pub(super) descending: bool,
+}
+
+pub(super) fn run(
+    run: &Run,
+    mut input: Stream,
+    keys: &[Order],
+    limit: Option<usize>,
+) -> Result<Stream> {
+    let ctx = &run.ctx;
+    let lower = |input: &Stream| run.lowering(input).all(keys.iter().map(|key| key.expr));
+    let mut flows = lower(&input)?;
+    if is_sorted(&flows, keys) {
+        return Ok(input);
+    }
+    if let Some(limit) = limit.filter(|limit| limit.saturating_mul(16) < input.rows.range.len()) {
+        let candidates = top::candidates(ctx, &input.rows, &pack(&flows, keys), limit)?;
+        input = input.only(ctx, candidates)?;
+        flows = lower(&input)?;
+    }
+    let order = order(ctx, &input.rows, &pack(&flows, keys))?;
+    let len = limit.unwrap_or(usize::MAX).min(order.1);
+    input.at(ctx, Rows::all(len), &order.0, len)
+}
+
+/// Whether statistics show the rows to be in this order already.
+pub(super) fn is_sorted(flows: &[Flow], keys: &[Order]) -> bool {
+    let [flow] = flows else { return flows.is_empty() };
+    let ascends = !keys[0].descending && (keys[0].nulls_first || !flow.nullable);
+    ascends
+        && flow.dtype != DataType::Sym
+        && flow.as_column().is_some_and(|column| column.stats().sorted)
+}
+
+pub(super) fn pack(flows: &[Flow], keys: &[Order]) -> Vec<SortFlow> {
+    let (mut packed, mut packer) = (Vec::new(), Packer::default());
+    let words =
+        |packer: Packer| packer.words.into_iter().map(|flow| SortFlow { flow, descending: false });
+    for (flow, &Order { descending, nulls_first, .. }) in flows.iter().zip(keys) {
+        if flow.layout == Layout::Bytes {
+            packer.push_nulls(flow, nulls_first);
+            packed.extend(words(std::mem::take(&mut packer)));
+            packed.push(SortFlow { flow: flow.clone(), descending });
+        } else {
+            packer.push(&order_key(flow, descending), nulls_first);
+        }
+    }
+    packed.extend(words(packer));
+    packed
+}
+
+/// The source's row numbers in sorted order, and how many there are.
+pub(super) fn order(ctx: &Context, rows: &Rows, keys: &[SortFlow]) -> Result<(Flow, usize)> {
+    let has_gaps = !rows.filters.is_empty() || rows.range.start > 0;
+    let flows = keys.iter().map(|key| key.flow.clone()).chain(has_gaps.then(|| rows.numbers()));
+    let (columns, len) = collect(ctx, rows, &flows.collect::<Vec<_>>())?;
+    check_row_limit(len)?;
+    let columns =
+        columns.iter().map(|column| column.contiguous(ctx)).collect::<Result<Vec<_>>>()?;
+    let words = keys.iter().zip(&columns).map(|(key, column)| {
+        (key.flow.layout == Layout::Words).then(|| column.copy_words(ctx, Width::Full)).transpose()
+    });
+    let words = words.collect::<Result<Vec<_>>>()?;
+    let sort_columns =
+        keys.iter().zip(&columns).zip(&words).map(|((key, column), words)| match words {
+            Some(words) => SortColumn::Words(bytemuck::cast_slice(words)),
+            None => SortColumn::Texts { column, descending: key.descending },
+        });
+    let order = sort::order(&ctx.sized_for(len), &sort_columns.collect::<Vec<_>>(), len)?;
+    let order = Flow::column(row_numbers(order));
+    Ok((
+        columns
+            .get(keys.len())
+            .map_or_else(|| order.clone(), |numbers| Flow::gather(numbers.clone(), &order)),
+        len,
+    ))
+}
+
+pub(super) fn check_row_limit(rows: usize) -> Result<()> {
+    if rows > MAX_ROWS {
+        bail!(Limit, "a sort, a join or a partitioned group may hold {MAX_ROWS} rows, not {rows}");
+    }
+    Ok(())
+}
+
+/// A column of numbers that [`check_row_limit`] has passed.
+pub(super) fn row_numbers(numbers: Scratch<u32>) -> Column {
+    Column::from_words(DataType::I64, Width::I32, numbers.freeze())
+}
