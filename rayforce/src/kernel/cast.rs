@@ -49,6 +49,7 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
     let from = operand.dtype;
     match (from, to) {
         (Str, Str | Sym) => copy(Str),
+        _ if is_free(from, to) => copy(from),
         (_, Str | Sym) => to_text(from),
         (Str, _) => from_text(to),
         (B8, _) => {
