@@ -80,7 +80,9 @@ impl<'a> Vector<'a> {
     /// Its words, as `u64`, `i64` or `f64`.
     #[inline]
     pub(crate) fn words<T: Pod>(&self) -> &[T] {
-        let own = || self.own_words.as_ref().map_or(&[][..], |words| &words.0);
+        // A kernel that makes every lane null may never write.
+        static UNWRITTEN: AlignedWords = AlignedWords([0; MORSEL]);
+        let own = || &self.own_words.as_deref().unwrap_or(&UNWRITTEN).0[..];
         bytemuck::cast_slice(&self.lent_words.unwrap_or_else(own)[..self.len])
     }
 
