@@ -57,7 +57,7 @@ pub(crate) fn kernel(builtin: Builtin, operands: &[Operand], result: DataType) -
         Compare | Between | Extreme => compare::kernel(builtin, operands),
         Condition | ConditionPair | Branch | Fill | Test | Same => logic::kernel(builtin, operands),
         Match => pattern::kernel(builtin, operands),
-        Text | TextLength | Substring | Replace | Find | Concat => text::kernel(builtin),
+        Text | TextLength | Substring | Replace | Find | Concat => text::kernel(builtin, operands),
         CalendarField | ClockField | DateOf | TimeOf | Zone | Truncate | AddMonths => {
             time::kernel(builtin, operands)
         }

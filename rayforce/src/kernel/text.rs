@@ -3,14 +3,15 @@
 use memchr::memmem;
 use rayforce_syntax::Builtin;
 
-use super::Kernel;
+use super::exact::widen;
+use super::{Kernel, Operand};
 use crate::data::word::Bounds;
 use crate::runtime::{Result, bail};
 
 /// The longest string that `concat` and `replace` make. Repeated, they grow exponentially.
 const MAX_TEXT_BYTES: usize = 1 << 30;
 
-pub(super) fn kernel(builtin: Builtin) -> Kernel {
+pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
     match builtin {
         Builtin::Strlen => Kernel::new(|call, out| {
             let lengths = out.words_mut::<u64>().iter_mut().enumerate();
@@ -23,14 +24,18 @@ pub(super) fn kernel(builtin: Builtin) -> Kernel {
             (0..out.len())
                 .for_each(|lane| out.texts.push(call.args[0].texts.str(lane).trim().as_bytes()));
         }),
-        Builtin::Substr => Kernel::new(|call, out| {
-            let (starts, lens) = (call.args[1].words::<i64>(), call.args[2].words::<i64>());
-            for lane in 0..out.len() {
-                let text = call.args[0].texts.get(lane);
-                let rest = &text[char_offset(text, starts[lane].max(1) as usize - 1)..];
-                out.texts.push(&rest[..char_offset(rest, lens[lane] as usize)]);
-            }
-        }),
+        Builtin::Substr => {
+            let start_type = operands[1].dtype;
+            Kernel::new(move |call, out| {
+                let (starts, lens) = (call.args[1].words::<u64>(), call.args[2].words::<i64>());
+                for lane in 0..out.len() {
+                    let text = call.args[0].texts.get(lane);
+                    let rest = &text
+                        [char_offset(text, widen(start_type, starts[lane]).max(1) as usize - 1)..];
+                    out.texts.push(&rest[..char_offset(rest, lens[lane] as usize)]);
+                }
+            })
+        }
         Builtin::StrFind => Kernel::new(|call, out| {
             for lane in 0..out.len() {
                 let text = call.args[0].texts.get(lane);
