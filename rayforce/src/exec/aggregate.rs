@@ -62,7 +62,8 @@ impl Recipe {
             finishes: Vec::new(),
             numbers: rows.numbers(),
             most_rows,
-            most_groups: keys.domain().unwrap_or(usize::MAX).min(most_rows),
+            // The state of one group is laid out even if there are no rows.
+            most_groups: keys.domain().unwrap_or(usize::MAX).min(most_rows).max(1),
             may_be_empty: keys.words.is_empty(),
         };
         for Aggregate { column, builtin, args } in aggregates {
