@@ -68,6 +68,17 @@ impl Column {
         Ok(bytemuck::cast_slice(words))
     }
 
+    /// A column of `i64` from the pool, so that a length that is too great is an error.
+    pub(crate) fn from_fn(
+        ctx: &Context,
+        len: usize,
+        item: impl Fn(usize) -> i64,
+    ) -> Result<Column> {
+        let mut items = ctx.scratch::<i64>(len)?;
+        items.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(row));
+        Ok(Column::from_words(DataType::I64, Width::Full, items.freeze()))
+    }
+
     fn collect_atoms(dtype: DataType, atoms: &mut dyn Iterator<Item = Value>) -> Column {
         let mut builder = ColumnBuilder::new(dtype);
         atoms.for_each(|atom| builder.push_value(&atom).expect("the atom has the column's type"));

@@ -19,10 +19,11 @@ mod top;
 mod ungroup;
 mod window;
 
+use flow::{Flow, Mover};
 use lower::Lowering;
-use stream::Stream;
+use stream::{Rows, Stream};
 
-use crate::data::{Frame, Value};
+use crate::data::{Column, Frame, Value};
 use crate::plan::{Inputs, NodeId, Op, Plan};
 use crate::runtime::{Context, Result};
 
@@ -60,6 +61,13 @@ pub(crate) fn execute(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<
     let wanted: Vec<_> = plan.result.iter().map(|(_, column)| *column).collect();
     let (columns, len) = std::mem::take(&mut results[plan.root]).collect(&run, &wanted)?;
     Ok(Frame::from_parts(plan.result_fields().into(), columns, len))
+}
+
+/// The items of `column` at the positions in `rows`.
+pub(crate) fn gather(ctx: &Context, column: &Column, rows: &Column) -> Result<Column> {
+    let picks = Flow::column(rows.clone());
+    let items = Mover::new(ctx, &picks, rows.len()).apply(&Flow::column(column.clone()))?;
+    Rows::all(rows.len()).column(ctx, &items)
 }
 
 impl Run<'_> {

@@ -39,6 +39,10 @@ impl<'r> Context<'r> {
         Context::new(Runtime::global(), None)
     }
 
+    pub(crate) fn runtime(&self) -> &'r Runtime {
+        self.runtime
+    }
+
     pub(crate) fn threads(&self) -> usize {
         self.threads
     }
