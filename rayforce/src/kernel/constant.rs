@@ -12,6 +12,8 @@ pub(crate) fn call(builtin: Builtin, args: &[Value], result: DataType) -> Result
     let wanted: Vec<DataType> = with_operands(args, |operands| {
         (0..args.len())
             .map(|index| scalar::operand_type(builtin, operands, index, result))
+            // A constant symbol has no code, so it can only be passed as text.
+            .map(|dtype| if dtype == DataType::Sym { DataType::Str } else { dtype })
             .collect()
     });
     let args =
