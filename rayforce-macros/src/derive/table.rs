@@ -1,0 +1,147 @@
+//! `#[derive(Table)]`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DataStruct, DeriveInput, Fields, FieldsNamed};
+
+use super::Mistakes;
+use crate::names::{hash, private};
+use crate::record::{Field, Record};
+
+pub fn table(input: &DeriveInput) -> TokenStream {
+    let mut mistakes = Mistakes::default();
+    mistakes.options(&input.attrs, "table", &[]);
+    let impls = match &input.data {
+        _ if !mistakes.check_concrete(input, "a table's row") => stub(input),
+        Data::Struct(DataStruct { fields: Fields::Named(fields), .. }) => {
+            let record = parse(input, fields, &mut mistakes);
+            if record.fields.is_empty() { stub(input) } else { expand(record) }
+        }
+        _ => {
+            let message = "`Table` needs a struct with named fields; \
+                           a newtype or an enum takes `#[derive(Column)]`";
+            mistakes.add(&input.ident, message);
+            stub(input)
+        }
+    };
+    let mistakes = mistakes.0;
+    quote!(#mistakes const _: () = { #impls };)
+}
+
+fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> Record {
+    let (mut fields, mut skipped, mut renames) = (Vec::new(), Vec::new(), Vec::new());
+    for (field, ident) in named.named.iter().filter_map(|f| Some((f, f.ident.clone()?))) {
+        let options = mistakes.options(&field.attrs, "table", &["rename", "skip"]);
+        let ty = field.ty.to_token_stream();
+        if options.skip {
+            skipped.push((ident, ty));
+            continue;
+        }
+        let column = options.rename.as_ref().map_or(ident.unraw().to_string(), |name| name.value());
+        renames.extend(options.rename.map(|name| (fields.len(), name)));
+        fields.push(Field { ident, ty, column, path: quote!(()) });
+    }
+    for (position, rename) in renames {
+        let name = rename.value();
+        let clashes = |(other, field): (usize, &Field)| {
+            (other != position && field.name() == name)
+                || (other < position && field.column == name)
+        };
+        if fields.iter().enumerate().any(clashes) {
+            mistakes.add(rename, format!("`{name}` already names another field or column"));
+        }
+    }
+    if fields.is_empty() {
+        mistakes.add(&input.ident, "a table needs at least one column");
+    }
+    let private = private(Span::call_site());
+    let ungrouped = quote!(#private::Ungrouped<Self>);
+    Record { name: input.ident.clone(), params: Vec::new(), fields, skipped, ungrouped }
+}
+
+fn expand(mut record: Record) -> TokenStream {
+    let private = private(Span::call_site());
+    let tree = tree(&mut record.fields);
+    let (name, impls) = (&record.name, record.expand());
+    let markers = record.fields.iter().map(marker);
+    quote! {
+        #impls
+        #(#markers)*
+
+        #[diagnostic::do_not_recommend]
+        impl #private::Target for #name {
+            type Row = Self;
+            type Fields = #tree;
+        }
+    }
+}
+
+fn marker_name(field: &Field) -> Ident {
+    format_ident!("Field_{}", field.name())
+}
+
+/// The type that stands for a field which `into:` must fill from the source.
+fn marker(field: &Field) -> TokenStream {
+    let (private, name, ty) = (private(Span::call_site()), field.name(), &field.ty);
+    let (marker, supplies, hash) = (marker_name(field), format_ident!("Has_{name}"), hash(&name));
+    let written = ty.to_string().replace([' ', '{', '}'], "");
+    let message = format!("the query has no column `{name}` of type `{written}`");
+    let label = format!("this struct has a field `{name}`");
+    quote! {
+        pub enum #marker {}
+
+        #[diagnostic::on_unimplemented(message = #message, label = #label)]
+        pub trait #supplies {}
+
+        #[diagnostic::do_not_recommend]
+        impl<__S: #private::Has<#hash, Cell: #private::Fits<#ty>>> #supplies for __S {}
+
+        impl<__S: #supplies> #private::FilledBy<__S> for #marker {}
+    }
+}
+
+/// The fields as a balanced tree of types. Gives each its path.
+fn tree(fields: &mut [Field]) -> TokenStream {
+    let private = private(Span::call_site());
+    match fields {
+        [] => quote!(()),
+        [field] => marker_name(field).into_token_stream(),
+        _ => {
+            let (first, second) = fields.split_at_mut(fields.len() / 2);
+            let halves = [(first, quote!(FirstHalf)), (second, quote!(SecondHalf))];
+            let halves = halves.map(|(half, step)| {
+                let subtree = tree(half);
+                for Field { path, .. } in half {
+                    *path = quote!(#private::#step<#path>);
+                }
+                subtree
+            });
+            quote!((#(#halves),*))
+        }
+    }
+}
+
+/// Impls that let the rest of the crate be checked. The build has already failed.
+fn stub(input: &DeriveInput) -> TokenStream {
+    let (name, private) = (&input.ident, private(Span::call_site()));
+    let (params, args, bounds) = input.generics.split_for_impl();
+    quote! {
+        impl #params #private::Scope for #name #args #bounds {
+            type Cols<__P, __Next: #private::Columns> = __Next;
+            type This = Self;
+            type Ungrouped = Self;
+            const NAMES: &'static [#private::Name] = &[];
+        }
+
+        impl #params ::rayforce::Record for #name #args #bounds {
+            const SHAPES: &'static [#private::Shape] = &[];
+
+            fn read(_: #private::RowReader<'_>) -> Self {
+                ::core::unreachable!()
+            }
+
+            fn write(&self, _: &mut [#private::Writer]) {}
+        }
+    }
+}

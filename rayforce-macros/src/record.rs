@@ -1,0 +1,137 @@
+//! The impls that make a struct a row type, for the derive and for a query's own rows.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use crate::names::{hash, private};
+
+/// A row struct.
+pub struct Record {
+    pub name: Ident,
+    /// Its type parameters, each the type of a field.
+    pub params: Vec<Ident>,
+    pub fields: Vec<Field>,
+    /// Fields with no column, and their types.
+    pub skipped: Vec<(Ident, TokenStream)>,
+    /// What `ungroup` makes of it.
+    pub ungrouped: TokenStream,
+}
+
+/// A field with a column.
+pub struct Field {
+    pub ident: Ident,
+    pub ty: TokenStream,
+    pub column: String,
+    /// The way to it in the tree that `into:` fills.
+    pub path: TokenStream,
+}
+
+impl Field {
+    pub fn name(&self) -> String {
+        self.ident.unraw().to_string()
+    }
+
+    /// Its identifier as the macro's own, which the user's lints leave alone.
+    pub fn quiet_ident(&self) -> Ident {
+        let mut ident = self.ident.clone();
+        ident.set_span(Span::call_site().located_at(ident.span()));
+        ident
+    }
+
+    /// Every use of the type is written alike, so that rustc reports a wrong one once.
+    fn as_cell(&self) -> TokenStream {
+        let ty = &self.ty;
+        quote!(<#ty as ::rayforce::Cell>)
+    }
+}
+
+impl Record {
+    pub fn expand(&self) -> TokenStream {
+        let (scope, record) = (self.scope(), self.record());
+        quote!(#scope #record)
+    }
+
+    fn scope(&self) -> TokenStream {
+        let Record { name, params, fields, ungrouped, .. } = self;
+        let private = private(Span::call_site());
+        let cols = format_ident!("{}Cols", name.unraw(), span = Span::call_site());
+        let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();
+        let (types, positions) = (fields.iter().map(|field| &field.ty), 0..fields.len());
+        let names = fields.iter().map(|field| {
+            let (name, column) = (field.name(), &field.column);
+            quote!(#private::Name { field: #name, column: #column })
+        });
+        let lookups = fields.iter().map(|field @ Field { ty, path, .. }| {
+            let hash = hash(&field.name());
+            quote! {
+                #[diagnostic::do_not_recommend]
+                impl<#(#params),*> #private::Has<#hash> for #name<#(#params),*> {
+                    type Cell = #ty;
+                    type Path = #path;
+                }
+            }
+        });
+        quote! {
+            pub struct #cols<#(#params,)* __P = (), __Next = ()> {
+                #(pub #idents: ::rayforce::Col<#types, __P>,)*
+                #[doc(hidden)]
+                __next: __Next,
+            }
+
+            impl<#(#params,)* __P, __Next> ::core::ops::Deref for #cols<#(#params,)* __P, __Next> {
+                type Target = __Next;
+
+                fn deref(&self) -> &__Next {
+                    &self.__next
+                }
+            }
+
+            impl<#(#params,)* __P, __Next: #private::Columns> #private::Columns
+                for #cols<#(#params,)* __P, __Next>
+            {
+                const ALL: Self =
+                    Self { #(#idents: ::rayforce::Col::at(#positions),)* __next: __Next::ALL };
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl<#(#params: ::rayforce::Cell),*> #private::Scope for #name<#(#params),*> {
+                type Cols<__P, __Next: #private::Columns> = #cols<#(#params,)* __P, __Next>;
+                type This = Self;
+                type Ungrouped = #ungrouped;
+                const NAMES: &'static [#private::Name] = &[#(#names),*];
+            }
+
+            #(#lookups)*
+        }
+    }
+
+    fn record(&self) -> TokenStream {
+        let Record { name, params, fields, skipped, .. } = self;
+        let private = private(Span::call_site());
+        let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();
+        let cells: Vec<_> = fields.iter().map(Field::as_cell).collect();
+        let positions: Vec<_> = (0..fields.len()).collect();
+        let defaults = skipped.iter().map(|(ident, ty)| {
+            quote_spanned!(ty.span()=> #ident: <#ty as ::core::default::Default>::default())
+        });
+        quote! {
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl<#(#params: ::rayforce::Cell),*> ::rayforce::Record for #name<#(#params),*> {
+                const SHAPES: &'static [#private::Shape] = &[#(#cells::SHAPE),*];
+
+                #[inline]
+                fn read(__row: #private::RowReader<'_>) -> Self {
+                    Self { #(#idents: #cells::read(__row.at(#positions)),)* #(#defaults,)* }
+                }
+
+                #[inline]
+                fn write(&self, __columns: &mut [#private::Writer]) {
+                    #(#cells::push(&self.#idents, &mut __columns[#positions]);)*
+                }
+            }
+        }
+    }
+}

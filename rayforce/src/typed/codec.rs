@@ -1,0 +1,169 @@
+//! Moves single Rust values into columns and out of them.
+
+use std::ops::Range;
+
+use super::{Cell, Param};
+use crate::data::{Column, ColumnBuilder, DataType, Dictionary, Sym, Value, Vector, morsels};
+
+/// Takes one value, in the form that columns hold it.
+pub trait Sink {
+    /// What taking it gives.
+    type Out;
+
+    /// Takes a null.
+    fn null(self) -> Self::Out;
+    /// Takes a boolean or an integer, or the bits of an `f64`.
+    fn word(self, word: u64) -> Self::Out;
+    /// Takes text or a guid.
+    fn bytes(self, bytes: &[u8]) -> Self::Out;
+    /// Takes a list.
+    fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) -> Self::Out;
+}
+
+impl Sink for &mut ColumnBuilder {
+    type Out = ();
+
+    #[inline]
+    fn null(self) {
+        self.push_null();
+    }
+
+    #[inline]
+    fn word(self, word: u64) {
+        self.push_word(word);
+    }
+
+    #[inline]
+    fn bytes(self, bytes: &[u8]) {
+        self.push_bytes(bytes);
+    }
+
+    fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) {
+        self.push_list(|builder| items.for_each(|item| item.write(&mut *builder)));
+    }
+}
+
+/// Makes a [`Value`] of this type.
+pub(super) struct ToValue(pub(super) DataType);
+
+impl Sink for ToValue {
+    type Out = Value;
+
+    fn null(self) -> Value {
+        Value::Null(self.0)
+    }
+
+    #[inline]
+    fn word(self, word: u64) -> Value {
+        Value::from_word(self.0, word)
+    }
+
+    fn bytes(self, bytes: &[u8]) -> Value {
+        Value::from_bytes(self.0, bytes)
+    }
+
+    fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) -> Value {
+        let mut builder = ColumnBuilder::new(T::Cell::SHAPE.dtype);
+        items.for_each(|item| item.write(&mut builder));
+        Value::Vector(builder.finish())
+    }
+}
+
+pub(super) fn to_value<T: Param + ?Sized>(value: &T) -> Value {
+    value.write(ToValue(T::Cell::SHAPE.dtype))
+}
+
+/// One column of a table that is being collected.
+pub struct Writer(pub(super) ColumnBuilder);
+
+/// One value of a morsel.
+#[derive(Clone, Copy)]
+pub struct Lane<'v> {
+    pub(super) vector: &'v Vector<'v>,
+    /// With one, the vector holds codes; without, symbols are text.
+    pub(super) dictionary: Option<&'v Dictionary>,
+    pub(super) lane: usize,
+}
+
+impl<'v> Lane<'v> {
+    #[inline]
+    pub(super) fn is_valid(self) -> bool {
+        self.vector.valid.get(self.lane)
+    }
+
+    #[inline]
+    pub(super) fn bit(self) -> bool {
+        self.vector.bits.get(self.lane)
+    }
+
+    #[inline]
+    pub(super) fn word(self) -> u64 {
+        self.vector.words()[self.lane]
+    }
+
+    #[inline]
+    pub(super) fn bytes(self) -> &'v [u8] {
+        self.vector.texts.get(self.lane)
+    }
+
+    #[inline]
+    fn interned(self) -> Option<&'v Sym> {
+        self.dictionary?.get(self.word() as usize)
+    }
+
+    /// The text of a string or a symbol.
+    #[inline]
+    pub fn text(self) -> &'v str {
+        self.interned().map_or_else(|| self.vector.texts.str(self.lane), Sym::as_str)
+    }
+
+    #[inline]
+    pub(super) fn sym(self) -> Sym {
+        self.interned().map_or_else(|| Sym::new(self.text()), Sym::clone)
+    }
+
+    pub(super) fn items<T: Cell>(self) -> Vec<T> {
+        match &self.vector.values[self.lane] {
+            Value::Vector(items) => decode_column(items),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// One row of a morsel of several columns.
+#[derive(Clone, Copy)]
+pub struct RowReader<'v> {
+    columns: &'v [(Vector<'v>, Option<&'v Dictionary>)],
+    lane: usize,
+}
+
+impl<'v> RowReader<'v> {
+    /// Its value in a column.
+    #[inline]
+    pub fn at(self, column: usize) -> Lane<'v> {
+        let (vector, dictionary) = &self.columns[column];
+        Lane { vector, dictionary: *dictionary, lane: self.lane }
+    }
+}
+
+/// Decodes these rows, loading each column a morsel at a time.
+pub(super) fn decode<T>(
+    columns: &[Column],
+    rows: Range<usize>,
+    read: impl Fn(RowReader<'_>) -> T,
+) -> Vec<T> {
+    let dictionaries = columns.iter().map(|column| column.dictionary().map(|shared| &**shared));
+    let mut loaded: Vec<_> = dictionaries.map(|found| (Vector::default(), found)).collect();
+    let mut decoded = Vec::with_capacity(rows.len());
+    for morsel in morsels(rows) {
+        for (column, (vector, _)) in columns.iter().zip(&mut loaded) {
+            column.read(morsel.clone(), vector);
+        }
+        decoded.extend((0..morsel.len()).map(|lane| read(RowReader { columns: &loaded, lane })));
+    }
+    decoded
+}
+
+pub(super) fn decode_column<T: Cell>(column: &Column) -> Vec<T> {
+    decode(std::slice::from_ref(column), 0..column.len(), |row| T::read(row.at(0)))
+}

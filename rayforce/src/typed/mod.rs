@@ -1,0 +1,46 @@
+//! Rust's types for tables and queries: what the derives and `rayfall!` expand to.
+//!
+//! Types exist only to be checked. Each call here drops them and builds the same plan that Rayfall
+//! text and the builder make.
+
+mod atoms;
+mod cell;
+mod check;
+mod codec;
+mod csv;
+mod expr;
+mod function;
+mod into;
+mod record;
+mod scope;
+mod select;
+mod shape;
+mod tag;
+
+pub use cell::{Cell, Param};
+pub use csv::ReadCsv;
+pub use record::{Record, Rows};
+pub use scope::Col;
+
+/// Not an API: generated code names these, and they change without notice.
+#[allow(missing_docs, reason = "hidden")]
+pub mod private {
+    pub use rayforce_syntax::Builtin;
+    pub use serde;
+
+    pub use super::atoms::{List, Null};
+    pub use super::cell::{Newtype, NotNull, Nullability, Nullable, Present};
+    pub use super::codec::{Lane, RowReader, Sink, Writer};
+    pub use super::expr::*;
+    pub use super::function::*;
+    pub use super::into::*;
+    pub use super::scope::*;
+    pub use super::select::*;
+    pub use super::shape::Shape;
+    pub use super::tag::*;
+
+    /// For each typing rule of the builtin table, a trait and a function that demands it.
+    pub mod rules {
+        rayforce_macros::typing_rules!();
+    }
+}

@@ -1,0 +1,188 @@
+//! Structs into tables, and out again.
+
+use std::borrow::Borrow;
+use std::iter::FusedIterator;
+use std::ops::Range;
+
+use super::Cell;
+use super::codec::{RowReader, Writer, decode, decode_column};
+use super::scope::{Col, Columns, Name, Scope};
+use super::shape::Shape;
+use crate::data::{Column, ColumnBuilder, Field, Frame, MORSEL, Primitive};
+use crate::query::Table;
+use crate::runtime::Result;
+
+/// A struct that is one row of a table: one with [`#[derive(Table)]`](derive@crate::Table), or the
+/// row type that [`rayfall!`](crate::rayfall) makes for a query's outputs.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a row type",
+    note = "a struct needs `#[derive(Table)]`, and a dynamic table needs `.typed::<Row>()`",
+    note = "after `ungroup`, list the outputs or add an `into:`"
+)]
+pub trait Record: Scope<This = Self> + Sized {
+    #[doc(hidden)]
+    const SHAPES: &'static [Shape];
+
+    #[doc(hidden)]
+    fn read(row: RowReader<'_>) -> Self;
+
+    #[doc(hidden)]
+    fn write(&self, columns: &mut [Writer]);
+
+    /// The name and type of each of its columns.
+    fn fields() -> Vec<Field> {
+        fields(Self::NAMES, Self::SHAPES)
+    }
+}
+
+fn fields(names: &[Name], shapes: &[Shape]) -> Vec<Field> {
+    let field = |(name, shape): (&Name, &Shape)| Field {
+        name: name.column.into(),
+        ty: shape.column_type(),
+    };
+    names.iter().zip(shapes).map(field).collect()
+}
+
+/// A frame of at least one column, whose types are declared by the struct and not by the data.
+pub(super) fn declared(fields: Vec<Field>, columns: Vec<Column>) -> Frame {
+    let len = columns[0].len();
+    Frame::from_parts(fields.into(), columns, len)
+}
+
+fn build(fields: Vec<Field>, write_rows: &mut dyn FnMut(&mut [Writer])) -> Frame {
+    let writer = |field: &Field| Writer(ColumnBuilder::new(field.ty.dtype));
+    let mut writers: Vec<Writer> = fields.iter().map(writer).collect();
+    write_rows(&mut writers);
+    declared(fields, writers.into_iter().map(|writer| writer.0.finish()).collect())
+}
+
+// The bound is on the method, so that a table without a row type gets `Record`'s error.
+impl<S> Table<S> {
+    /// Its rows, as structs. The iterator holds a snapshot, so it may outlive the table.
+    pub fn rows(&self) -> Rows<S>
+    where
+        S: Record,
+    {
+        let types = self.fields().iter().map(|field| field.ty.dtype);
+        debug_assert!(types.eq(S::SHAPES.iter().map(|shape| shape.dtype)), "{:?}", self.fields());
+        Rows {
+            frame: self.frame().clone(),
+            unread: 0..self.nrows(),
+            ready: Vec::new().into_iter(),
+            decode: |columns, rows| decode(columns, rows, S::read),
+        }
+    }
+}
+
+impl<S: Record> Table<S> {
+    fn from_rows(mut rows: impl Iterator<Item = impl Borrow<S>>) -> Table<S> {
+        let mut write = |columns: &mut [Writer]| {
+            rows.by_ref().for_each(|row| row.borrow().write(columns));
+        };
+        Table::from_frame(build(S::fields(), &mut write))
+    }
+
+    /// Lends a column of numbers or times, chosen by its field. Fails only if the column must be
+    /// copied into one piece, and the memory budget forbids that.
+    ///
+    /// ```
+    /// use rayforce::Table;
+    ///
+    /// #[derive(Table)]
+    /// struct Reading { celsius: f64, place: Option<String> }
+    ///
+    /// let readings = Table::from_iter([Reading { celsius: 4.5, place: None }]);
+    /// assert_eq!(readings.slice(|c| c.celsius)?, [4.5]);
+    /// assert_eq!(readings.values(|c| c.place), [None]);
+    /// # Ok::<(), rayforce::RayError>(())
+    /// ```
+    pub fn slice<T: Primitive>(
+        &self,
+        field: impl FnOnce(S::Cols<(), ()>) -> Col<T>,
+    ) -> Result<&[T]> {
+        self.chosen(field).as_slice()
+    }
+
+    /// Copies out a column of any type, chosen as for [`Self::slice`].
+    pub fn values<T: Cell>(&self, field: impl FnOnce(S::Cols<(), ()>) -> Col<T>) -> Vec<T> {
+        decode_column(self.chosen(field))
+    }
+
+    fn chosen<T>(&self, field: impl FnOnce(S::Cols<(), ()>) -> Col<T>) -> &Column {
+        &self.frame().columns()[field(Columns::ALL).position]
+    }
+}
+
+impl<S: Record> FromIterator<S> for Table<S> {
+    fn from_iter<I: IntoIterator<Item = S>>(rows: I) -> Self {
+        Table::from_rows(rows.into_iter())
+    }
+}
+
+impl<'r, S: Record> FromIterator<&'r S> for Table<S> {
+    fn from_iter<I: IntoIterator<Item = &'r S>>(rows: I) -> Self {
+        Table::from_rows(rows.into_iter())
+    }
+}
+
+/// A table with no rows.
+impl<S: Record> Default for Table<S> {
+    fn default() -> Self {
+        Table::from_rows(std::iter::empty::<S>())
+    }
+}
+
+impl<S: Record> IntoIterator for &Table<S> {
+    type Item = S;
+    type IntoIter = Rows<S>;
+
+    fn into_iter(self) -> Rows<S> {
+        self.rows()
+    }
+}
+
+impl<S: Record> IntoIterator for Table<S> {
+    type Item = S;
+    type IntoIter = Rows<S>;
+
+    fn into_iter(self) -> Rows<S> {
+        self.rows()
+    }
+}
+
+/// The rows of a table, from [`Table::rows`].
+#[must_use]
+pub struct Rows<S> {
+    frame: Frame,
+    unread: Range<usize>,
+    ready: std::vec::IntoIter<S>,
+    decode: fn(&[Column], Range<usize>) -> Vec<S>,
+}
+
+impl<S> Iterator for Rows<S> {
+    type Item = S;
+
+    #[inline]
+    fn next(&mut self) -> Option<S> {
+        self.ready.next().or_else(|| self.nth(0))
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<S> {
+        let Some(beyond) = skipped.checked_sub(self.ready.len()) else {
+            return self.ready.nth(skipped);
+        };
+        let start = self.unread.start.saturating_add(beyond).min(self.unread.end);
+        self.unread.start = self.unread.end.min(start + MORSEL);
+        self.ready = (self.decode)(self.frame.columns(), start..self.unread.start).into_iter();
+        self.ready.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.ready.len() + self.unread.len();
+        (len, Some(len))
+    }
+}
+
+impl<S> ExactSizeIterator for Rows<S> {}
+
+impl<S> FusedIterator for Rows<S> {}
