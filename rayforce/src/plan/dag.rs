@@ -84,7 +84,10 @@ impl Plan {
     /// The columns that a node could hand on.
     pub(crate) fn available(&self, op: &Op, inputs: &[NodeId]) -> Vec<ColumnId> {
         let passed = inputs.iter().take(op.passed_inputs()).flat_map(|&input| &self[input].columns);
-        passed.copied().chain(op.defined()).collect()
+        // A list repeated for each of its own items would take quadratic space.
+        let spent = if let Op::Ungroup(lists) = op { &lists[..] } else { &[] };
+        let is_spent = |column| spent.iter().any(|&(_, list)| self.as_column(list) == Some(column));
+        passed.copied().filter(|&column| !is_spent(column)).chain(op.defined()).collect()
     }
 
     pub(crate) fn add_column(&mut self, name: Sym, ty: ColumnType) -> ColumnId {
