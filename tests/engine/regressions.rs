@@ -1,0 +1,60 @@
+//! Answers that were once wrong.
+
+use rayforce::{Column, DataType, Expr, Options, Pass, Query, Table, Value, col, lit};
+
+fn table<const N: usize>(columns: [(&str, Column); N]) -> Query {
+    Table::from_columns(columns).unwrap().query()
+}
+
+/// The last column of the result, which must be the same with and without the optimizer.
+#[track_caller]
+fn shown(query: Query) -> String {
+    let result = query.run().unwrap();
+    assert_eq!(result, query.run_with(&Options::new().unoptimized()).unwrap());
+    result.column(&result.fields().last().unwrap().name).unwrap().to_string()
+}
+
+#[track_caller]
+fn computed(x: impl Into<Column>, expr: Expr) -> String {
+    shown(table([("x", x.into())]).select([("x", col("x")), ("y", expr)]))
+}
+
+fn texts(texts: &[Option<&str>]) -> Column {
+    texts.iter().copied().collect()
+}
+
+#[test]
+fn an_f32_constant_widens_to_its_value() {
+    assert_eq!(computed(vec![1_i64], col("x") - lit(Value::F32(0.5))), "[0.5]");
+}
+
+#[test]
+fn a_kernel_may_give_only_nulls() {
+    assert_eq!(computed(texts(&[Some("a")]), col("x").str_find("b")), "[0Nl]");
+    assert_eq!(computed(texts(&[None]), col("x").cast(DataType::I64)), "[0Nl]");
+}
+
+#[test]
+fn a_substring_may_start_past_any_signed_position() {
+    assert_eq!(computed(texts(&[Some("a")]), col("x").substr(u64::MAX, 1)), r#"[""]"#);
+}
+
+#[test]
+fn counting_the_distinct_values_of_no_rows_takes_no_bitmap() {
+    let none = table([("x", vec![0, 1_i64 << 50].into())]).head(0);
+    assert_eq!(shown(none.select([("n", (col("x") % (1_i64 << 50)).count_distinct())])), "[0]");
+}
+
+#[test]
+fn must_takes_a_constant_symbol() {
+    let query = table([("x", texts(&[Some("a")]))]);
+    let query = query.select([("y", col("x").concat(lit(Value::Sym("b".into())).must()))]);
+    let result = query.run_with(&Options::new().without(Pass::TypeInference)).unwrap();
+    assert_eq!(result.column("y").unwrap().to_string(), r#"["ab"]"#);
+}
+
+#[test]
+fn ungrouping_does_not_repeat_the_list_for_each_item() {
+    let long = table([("x", vec![0_i64; 200_000].into())]).select([("y", col("x").reversed())]);
+    assert_eq!(long.run_with(&Options::new().unoptimized()).unwrap().nrows(), 200_000);
+}
