@@ -58,3 +58,11 @@ fn ungrouping_does_not_repeat_the_list_for_each_item() {
     let long = table([("x", vec![0_i64; 200_000].into())]).select([("y", col("x").reversed())]);
     assert_eq!(long.run_with(&Options::new().unoptimized()).unwrap().nrows(), 200_000);
 }
+
+#[test]
+fn a_covariance_with_an_infinity_is_nan_in_any_order() {
+    for x in [vec![1.0, f64::INFINITY], vec![f64::INFINITY, 1.0]] {
+        let query = table([("x", x.into()), ("y", vec![1.0, 2.0].into())]);
+        assert_eq!(shown(query.select([("cov", col("x").cov(col("y")))])), "[NaN]");
+    }
+}

@@ -109,7 +109,9 @@ impl Fold for Pairing {
     }
 
     fn finish(self, state: &[u64], _: usize) -> Result<Option<u64>> {
-        let [count, _, _, xx, yy, xy] = copied(state);
+        let [count, x_mean, y_mean, xx, yy, xy] = copied(state);
+        // An infinity leaves `xy` infinite or NaN by the order of the rows, which must not show.
+        let xy = if x_mean.is_finite() && y_mean.is_finite() { xy } else { f64::NAN };
         let result = match self {
             Pairing::Covariance { sample } => averaged(xy, count, sample),
             Pairing::Correlation => {
