@@ -51,7 +51,7 @@ fn ranked(args: &[DataType]) -> Option<DataType> {
 #[rustfmt::skip]
 pub static ALL: &[Op] = &[
     op("count", |t| takes(t, &[], I64), |_| count(), Exact(|g| size(g.rows.len()))),
-    op("count-valid", counted, |a| a.at(0).count_valid(), Exact(|g| size(valid(g).count()))),
+    op("count-valid", counted, |a| a.at(0).count_valid(), Exact(|g| size(valid(g).count()))).sparing(),
     op("count-distinct", counted, |a| a.at(0).count_distinct(), Exact(|g| size(distinct(g).len()))),
     op("sum", |t| whole_total(t).or(keeps(t, &[DURATION])), |a| a.at(0).sum(),
         Exact(|g| Ok(Atom::Int(valid(g).map(Atom::int).sum())))),
@@ -61,8 +61,8 @@ pub static ALL: &[Op] = &[
     op("float-prod", float_total, |a| a.at(0).prod(), Rounded(product)),
     op("min", same, |a| a.at(0).min(), Exact(|g| one(valid(g).min_by(|a, b| a.order(b))).map(unsigned_zero))),
     op("max", same, |a| a.at(0).max(), Exact(|g| one(valid(g).max_by(|a, b| a.order(b))).map(unsigned_zero))),
-    op("first", same, |a| a.at(0).first(), Exact(|g| one(valid(g).next()))),
-    op("last", same, |a| a.at(0).last(), Exact(|g| one(valid(g).last()))),
+    op("first", same, |a| a.at(0).first(), Exact(|g| one(valid(g).next()))).sparing(),
+    op("last", same, |a| a.at(0).last(), Exact(|g| one(valid(g).last()))).sparing(),
     op("mode", same, |a| a.at(0).mode(), Exact(mode)),
     op("all", condition, |a| a.at(0).all(), Exact(|g| Ok(Atom::bool(valid(g).all(|x| x.float() != 0.0))))),
     op("any", condition, |a| a.at(0).any(), Exact(|g| Ok(Atom::bool(valid(g).any(|x| x.float() != 0.0))))),

@@ -48,12 +48,16 @@ struct Expected {
     rows: Rows,
     trouble: Trouble,
     must_fail: MustFail,
+    /// A later step, moved forward, may fail on such a row in a way that the model never saw.
+    lost_any_row: bool,
 }
 
 fn expect(input: &Rows, steps: &[Step]) -> Expected {
     let (mut rows, mut trouble, mut must_fail) = (None, Trouble::default(), MustFail::No);
+    let mut lost_any_row = false;
     for step in steps {
         rows = Some(step.apply(rows.as_ref().unwrap_or(input), &mut trouble));
+        lost_any_row |= trouble.lost_a_row;
         let has_parts = |condition: &Term| matches!(condition.node, Node::Call(op, _) if ["and", "or"].contains(&op.name));
         must_fail = match step {
             // The optimizer may let another part of the condition drop the row first.
@@ -71,7 +75,7 @@ fn expect(input: &Rows, steps: &[Step]) -> Expected {
     if rows.rows.iter().flatten().any(Atom::has_failed) {
         must_fail = MustFail::Always;
     }
-    Expected { rows, trouble, must_fail }
+    Expected { rows, trouble, must_fail, lost_any_row }
 }
 
 fn difference(expected: &Rows, found: &Table) -> Option<String> {
@@ -108,6 +112,7 @@ fn disagreement(
     match catch_unwind(AssertUnwindSafe(|| query.run_with(&setting.options))) {
         Err(_) => Some("the engine panicked".into()),
         Ok(Err(error)) if raised.contains(&error.kind()) => None,
+        Ok(Err(_)) if expected.lost_any_row && setting.is_optimized => None,
         Ok(Err(error)) => Some(format!("expected {:?}, found `{error}`", raised.first())),
         Ok(Ok(found)) if expected.must_fail > excused => {
             Some(format!("expected the error {:?}, found {found:?}", raised[0]))

@@ -16,6 +16,8 @@ pub struct Op {
     pub compute: Compute,
     /// Replaces random arguments that would seldom or never make sense.
     pub adjust: fn(&mut Random, &mut [Term]),
+    /// Whether an aggregate fails if the argument of any row does.
+    pub uses_every_row: bool,
 }
 
 pub enum Compute {
@@ -152,8 +154,7 @@ impl Term {
         };
         let args = |row: &&[Atom]| terms.iter().map(|term| term.compute(row, raised)).collect();
         let rows: Vec<Vec<Atom>> = rows.iter().map(args).collect();
-        // A count needs no values, so the engine need not compute them.
-        if op.name != "count-valid" && rows.iter().flatten().any(Atom::has_failed) {
+        if op.uses_every_row && rows.iter().flatten().any(Atom::has_failed) {
             return Term::literal(self.dtype, Atom::Failed);
         }
         let outcome = compute(&Group { rows: &rows, terms: &terms, result: self.dtype });
@@ -223,11 +224,15 @@ pub const fn op(
     build: fn(Args) -> Expr,
     compute: Compute,
 ) -> Op {
-    Op { name, typing, build, compute, adjust: |_, _| {} }
+    Op { name, typing, build, compute, adjust: |_, _| {}, uses_every_row: true }
 }
 
 impl Op {
     pub const fn adjusted(self, adjust: fn(&mut Random, &mut [Term])) -> Op {
         Op { adjust, ..self }
+    }
+
+    pub const fn sparing(self) -> Op {
+        Op { uses_every_row: false, ..self }
     }
 }
