@@ -1,13 +1,11 @@
 //! Builds a column a value or a vector at a time.
 
-use std::sync::Arc;
-
 use arrow_buffer::{BooleanBufferBuilder, MutableBuffer, NullBufferBuilder};
 
 use super::dictionary::Interner;
 use super::text::TextBuilder;
 use super::word::{self, Bounds, Width};
-use super::{Chunk, Column, DataType, Dictionary, Layout, Mask, Value, Values, Vector};
+use super::{Chunk, Column, DataType, Layout, Mask, Value, Values, Vector};
 use crate::runtime::{Result, bail};
 
 /// Each `push_` method suits some types, and the caller picks the one for the builder's type.
@@ -39,12 +37,6 @@ impl ColumnBuilder {
             _ => Store::Words(Vec::new()),
         };
         ColumnBuilder { dtype, nulls: NullBufferBuilder::new(0), store }
-    }
-
-    /// A builder of symbols whose dictionary will extend `base`.
-    pub(crate) fn extending(base: Arc<Dictionary>) -> ColumnBuilder {
-        let store = Store::Syms(Vec::new(), Interner::extending(base));
-        ColumnBuilder { store, ..ColumnBuilder::new(DataType::Sym) }
     }
 
     pub(crate) fn len(&self) -> usize {
