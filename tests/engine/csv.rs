@@ -296,3 +296,20 @@ fn agrees_with_a_plain_reader_on_any_number_of_threads() {
     }
     assert!((1..=8).contains(&refused), "{refused} files were malformed");
 }
+
+#[test]
+fn any_short_text_is_read_as_the_plain_reader_does_or_refused() {
+    let parts = [",", ",", "\"", "\"\"", "\n", "\n", "\r", "1", "-", ".", "0", "é", ";", "|"];
+    let (mut random, mut accepted) = (Random::new(0), 0);
+    for _ in 0..3000 {
+        let body: String = (0..random.below(12)).map(|_| random.pick(&parts)).collect();
+        let text = format!("a,b\n{body}");
+        let table = read_with(&text, &typed(&[Sym, Str]).delimiter(',')).ok();
+        assert_eq!(table, read_plainly(&text, &[Sym, Str]), "{text:?}");
+        accepted += usize::from(table.is_some_and(|table| !table.is_empty()));
+        if let Err(error) = read(&body) {
+            assert!(error.message().contains(".csv"), "{error}");
+        }
+    }
+    assert!(accepted > 100, "only {accepted} texts had rows");
+}
