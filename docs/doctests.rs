@@ -1,1 +1,15 @@
 //! Runs the examples of the manual as doctests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("typed-queries.md")]
+mod typed_queries {}
+
+#[doc = include_str!("builder.md")]
+mod builder {}
+
+#[doc = include_str!("csv.md")]
+mod csv {}

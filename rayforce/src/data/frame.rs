@@ -1,7 +1,6 @@
 //! Named columns of one length: a table without its Rust row type.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
@@ -111,15 +110,6 @@ impl Frame {
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
-    }
-
-    pub(crate) fn slice(&self, rows: Range<usize>) -> Frame {
-        let columns = self.columns.iter().map(|column| column.slice(rows.clone())).collect();
-        Frame::from_parts(
-            self.fields.clone(),
-            columns,
-            rows.end.min(self.len).saturating_sub(rows.start),
-        )
     }
 }
 

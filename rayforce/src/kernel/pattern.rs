@@ -150,7 +150,7 @@ impl Run {
             return text.strip_prefix(literal.needle());
         }
         let mut chars = as_str(text).chars();
-        self.eat(&mut chars).then(|| chars.as_str().as_bytes())
+        self.eat(&mut chars).then_some(chars.as_str().as_bytes())
     }
 
     fn skip_past<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
@@ -160,7 +160,7 @@ impl Run {
         let text = as_str(text);
         text.char_indices().find_map(|(at, _)| {
             let mut chars = text[at..].chars();
-            self.eat(&mut chars).then(|| chars.as_str().as_bytes())
+            self.eat(&mut chars).then_some(chars.as_str().as_bytes())
         })
     }
 

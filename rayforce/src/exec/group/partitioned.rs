@@ -115,7 +115,9 @@ impl Buffers {
             _ => GroupTable::hashed(ctx, folding, expected)?,
         };
         let Buffers { found, groups, .. } = self;
-        (found.slots.clear(), found.rows.clear(), groups.clear());
+        found.slots.clear();
+        found.rows.clear();
+        groups.clear();
         let mut met_before = vec![0];
         for piece in pieces {
             for rows in morsels(0..piece.places(bucket).len()) {
