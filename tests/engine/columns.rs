@@ -25,7 +25,10 @@ fn appends_leave_snapshots_untouched_and_statistics_true() {
         assert!(snapshot.iter().eq(plain.iter().map(|&item| Value::from(item))));
         let (stats, valid) = (snapshot.stats(), || plain.iter().flatten().copied());
         assert_eq!(stats.range, valid().min().map(Value::from).zip(valid().max().map(Value::from)));
-        assert_eq!((stats.null_count, stats.sorted), (plain.len() - valid().count(), plain.is_sorted()));
+        assert_eq!(
+            (stats.null_count, stats.sorted),
+            (plain.len() - valid().count(), plain.is_sorted())
+        );
     }
 }
 
@@ -33,8 +36,12 @@ fn appends_leave_snapshots_untouched_and_statistics_true() {
 fn appended_symbols_do_not_reach_the_original() {
     let syms = |texts: &[&str]| texts.iter().map(|&text| Sym::new(text)).collect::<Column>();
     let base = syms(&["b", "a"]);
-    let (left, right) = (base.append(&syms(&["x", "a"])).unwrap(), base.append(&syms(&["y"])).unwrap());
-    assert_eq!([base, left, right].map(|column| column.to_string()), ["[b a]", "[b a x a]", "[b a y]"]);
+    let (left, right) =
+        (base.append(&syms(&["x", "a"])).unwrap(), base.append(&syms(&["y"])).unwrap());
+    assert_eq!(
+        [base, left, right].map(|column| column.to_string()),
+        ["[b a]", "[b a x a]", "[b a y]"]
+    );
 }
 
 #[test]
@@ -46,7 +53,10 @@ fn a_slice_is_lent_only_when_it_is_the_whole_truth() {
     let with_null: Column = [Some(1_i64), None].into_iter().collect();
     assert_eq!(with_null.as_slice::<i64>().unwrap_err().kind(), ErrorKind::Domain);
     assert_eq!(narrowed.append(&vec![1.0].into()).unwrap_err().kind(), ErrorKind::Type);
-    assert_eq!(Column::from_values(DataType::I64, ["a".into()]).unwrap_err().kind(), ErrorKind::Type);
+    assert_eq!(
+        Column::from_values(DataType::I64, ["a".into()]).unwrap_err().kind(),
+        ErrorKind::Type
+    );
 }
 
 #[test]

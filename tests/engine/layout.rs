@@ -20,14 +20,19 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_module_imports_only_from_those_above_it() {
-    let (root, modules) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("rayforce/src"), listed("| Module |"));
-    let folders = fs::read_dir(&root).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
+    let (root, modules) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("rayforce/src"), listed("| Module |"));
+    let folders =
+        fs::read_dir(&root).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
     assert_eq!(folders.count(), modules.len() + 1, "every folder but `bin` is listed");
     for (index, module) in modules.iter().enumerate() {
         for path in sources(&root.join(module)) {
             let source = fs::read_to_string(&path).unwrap();
             for later in &modules[index + 1..] {
-                assert!(!source.contains(&format!("crate::{later}::")), "{path:?} imports `{later}`");
+                assert!(
+                    !source.contains(&format!("crate::{later}::")),
+                    "{path:?} imports `{later}`"
+                );
             }
         }
     }

@@ -1,6 +1,9 @@
 //! Input past a limit is refused, and input just below it runs.
 
-use rayforce::{CancelToken, Column, DataType, ErrorKind, Expr, Options, Query, Runtime, Table, Value, apply, col, lit};
+use rayforce::{
+    CancelToken, Column, DataType, ErrorKind, Expr, Options, Query, Runtime, Table, Value, apply,
+    col, lit,
+};
 
 fn numbers(len: i64) -> Query {
     Table::from_columns([("n", Column::from(Vec::from_iter(0..len)))]).unwrap().query()
@@ -17,7 +20,9 @@ fn computed(expr: Expr) -> Result<Value, ErrorKind> {
 
 #[test]
 fn expressions_nest_to_a_limit() {
-    let nested = |depth| (0..depth).fold(col("n"), |expr, _| col("n").ge(0).if_else(expr.floor_div(1) + 1, 0));
+    let nested = |depth| {
+        (0..depth).fold(col("n"), |expr, _| col("n").ge(0).if_else(expr.floor_div(1) + 1, 0))
+    };
     assert_eq!(computed(nested(42)), Ok(Value::I64(42)));
     assert_eq!(computed(nested(100_000)), Err(ErrorKind::Limit));
     let doubled = (0..100).fold(col("n"), |expr, _| expr.clone() + expr);
@@ -41,7 +46,8 @@ fn steps_chain_to_a_limit() {
 #[test]
 fn a_runtime_keeps_to_its_memory_limit_and_recovers() {
     let runtime = Runtime::builder().memory_limit(1 << 20).build().unwrap();
-    let (options, doubled) = (Options::new().runtime(&runtime), |len| numbers(len).select([("n", col("n") * 2)]));
+    let (options, doubled) =
+        (Options::new().runtime(&runtime), |len| numbers(len).select([("n", col("n") * 2)]));
     assert_eq!(first(&doubled(200_000), &options), Err(ErrorKind::Limit));
     let result = doubled(100_000).run_with(&options).unwrap();
     assert!(runtime.memory_in_use() >= 800_000);
@@ -57,5 +63,8 @@ fn a_cancelled_query_stops() {
         token.cancel();
         Ok(args[0].clone())
     });
-    assert_eq!(first(&numbers(200_000).select([("n", cancel)]), &options), Err(ErrorKind::Cancelled));
+    assert_eq!(
+        first(&numbers(200_000).select([("n", cancel)]), &options),
+        Err(ErrorKind::Cancelled)
+    );
 }

@@ -1,6 +1,10 @@
 //! The engine, through its public API.
 
+mod columns;
 mod csv;
+mod layout;
+mod limits;
 mod model;
+mod plans;
 mod random;
 mod regressions;

@@ -6,6 +6,7 @@ use arrow_buffer::BooleanBuffer;
 
 use super::word::{Stored, Width, with_width};
 use super::{Chunk, Column, Layout, MORSEL, Mask, Value, Values, Vector};
+use crate::runtime::hints::prefetch_all;
 use crate::runtime::simd::vectorized;
 
 impl Column {
@@ -28,6 +29,10 @@ impl Column {
         while let Some(&lane) = lanes.get(at) {
             let part = self.part_at(start + usize::from(lane));
             let end = lanes.partition_point(|&lane| start + usize::from(lane) < part.rows().end);
+            // So many lanes touch nearly every cache line.
+            if lanes.len() * 16 > MORSEL {
+                part.chunk.prefetch_after(start.saturating_sub(part.start));
+            }
             part.chunk.pick(start.wrapping_sub(part.start), &lanes[at..end], at, out);
             at = end;
         }
@@ -70,8 +75,18 @@ fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
 }
 
 impl Chunk {
+    /// Starts to load the morsel after the one at `row`, so that it arrives while this one is
+    /// computed. The processor alone would wait for its first reads.
+    fn prefetch_after(&self, row: usize) {
+        if let Values::Words(width, words) = &self.values {
+            let next = words.get((row + MORSEL) * width.bytes()..).unwrap_or_default();
+            prefetch_all(&next[..next.len().min(MORSEL * width.bytes())]);
+        }
+    }
+
     /// Writes consecutive rows to the lanes from `at`.
     pub(super) fn read<'a>(&'a self, rows: Range<usize>, at: usize, out: &mut Vector<'a>) {
+        self.prefetch_after(rows.start);
         if let Some(nulls) = &self.nulls {
             out.valid.splice(at, &read_bits(nulls.inner(), &rows));
         }

@@ -2,6 +2,7 @@
 
 mod context;
 mod error;
+pub(crate) mod hints;
 mod pool;
 mod scratch;
 pub(crate) mod simd;

@@ -1,5 +1,6 @@
 //! Recycles large buffers, because faulting in fresh pages costs more than most kernels.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -21,7 +22,7 @@ pub(crate) struct Pool {
 #[derive(Default)]
 struct State {
     /// Oldest first.
-    spare: Vec<(MmapMut, Instant)>,
+    spare: VecDeque<(MmapMut, Instant)>,
     spare_bytes: usize,
     leased_bytes: usize,
     sweeping: bool,
@@ -29,7 +30,7 @@ struct State {
 
 impl State {
     fn remove(&mut self, index: usize) -> MmapMut {
-        let (block, _) = self.spare.remove(index);
+        let (block, _) = self.spare.remove(index).expect("the index is of a spare block");
         self.spare_bytes -= block.len();
         block
     }
@@ -76,9 +77,9 @@ impl Pool {
             bail!(Limit, "{bytes} more bytes would pass the memory limit of {}", self.budget);
         }
         let fits = size..=size.saturating_add(size / 4).min(room);
-        let sizes = state.spare.iter().map(|(block, _)| block.len()).enumerate().rev();
-        let block = match sizes.filter(|(_, len)| fits.contains(len)).min_by_key(|&(_, len)| len) {
-            Some((index, _)) => state.remove(index),
+        // The latest is the likeliest to be in cache.
+        let block = match state.spare.iter().rposition(|(block, _)| fits.contains(&block.len())) {
+            Some(index) => state.remove(index),
             None => {
                 state.shed(|state| state.spare_bytes > room - size);
                 map(size)?
@@ -92,7 +93,7 @@ impl Pool {
         let mut state = self.state();
         state.leased_bytes -= block.len();
         state.spare_bytes += block.len();
-        state.spare.push((block, Instant::now()));
+        state.spare.push_back((block, Instant::now()));
         if !state.sweeping {
             let pool = Arc::downgrade(self);
             let sweeper = std::thread::Builder::new().name("rayforce-pool".into());

@@ -35,7 +35,7 @@ pub(super) fn reduce(
         (share / 4).clamp(16 * MORSEL, HASHED_GROUPS)
     };
     let new_table = || match direct {
-        Some(slots) => GroupTable::direct(ctx, folding, slots),
+        Some(slots) => GroupTable::direct(ctx, folding, slots, len),
         None => GroupTable::hashed(ctx, folding, len.min(2 * MORSEL)),
     };
 
@@ -61,6 +61,7 @@ pub(super) fn reduce(
         return Ok(None);
     }
 
+    threads.iter_mut().for_each(|(.., table)| table.merge_copies(folding));
     threads.sort_by_key(|(thread, ..)| *thread);
     let mut tables = threads.into_iter().map(|(.., table)| table);
     let mut all = tables.next().map_or_else(new_table, Ok)?;

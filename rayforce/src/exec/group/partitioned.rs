@@ -111,7 +111,7 @@ impl Buffers {
         let expected =
             self.found.rows.len() * 9 / 8 + bucket_len(pieces, bucket).min(crate::data::MORSEL);
         let mut table = match folding.key_words {
-            0 => GroupTable::direct(ctx, folding, 1)?,
+            0 => GroupTable::direct(ctx, folding, 1, 0)?,
             _ => GroupTable::hashed(ctx, folding, expected)?,
         };
         let Buffers { found, groups, .. } = self;

@@ -5,7 +5,11 @@ use smallvec::SmallVec;
 use super::folding::{Batch, Folding};
 use crate::data::MORSEL;
 use crate::kernel::hash::KeyTable;
+use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch};
+
+const FEW_SLOTS: usize = 32;
+const TURNS: usize = 8;
 
 pub(super) struct GroupTable {
     pub(super) index: Index,
@@ -13,13 +17,18 @@ pub(super) struct GroupTable {
     /// The slots that have a state.
     ready: usize,
     numbers: Vec<u64>,
+    /// Whether the last morsel had no new key.
+    was_known: bool,
 }
 
 pub(super) enum Index {
     /// A key's word is its slot.
+    /// Rows take turns among `copies` of the slots, so that with few keys a row seldom waits for
+    /// the one before it.
     Direct {
         seen: Scratch<u8>,
         unseen: usize,
+        copies: usize,
     },
     Hashed(KeyTable),
 }
@@ -32,11 +41,29 @@ pub(super) struct Found {
 }
 
 impl GroupTable {
-    pub(super) fn direct(ctx: &Context, folding: &Folding, slots: usize) -> Result<GroupTable> {
+    pub(super) fn direct(
+        ctx: &Context,
+        folding: &Folding,
+        slots: usize,
+        rows: usize,
+    ) -> Result<GroupTable> {
+        let takes_turns = folding.key_words > 0 && slots <= FEW_SLOTS && rows >= TURNS * MORSEL;
+        let copies = if takes_turns && folding.empty.len() <= MORSEL { TURNS } else { 1 };
+        let unseen = slots - folding.flows[0].bounds().min.clamp(0, slots as i64 - 1) as usize;
         let mut table =
-            GroupTable::new(Index::Direct { seen: ctx.filled(slots, 0)?, unseen: slots });
-        table.prepare(ctx, folding, slots)?;
+            GroupTable::new(Index::Direct { seen: ctx.filled(slots, 0)?, unseen, copies });
+        table.prepare(ctx, folding, slots * copies)?;
         Ok(table)
+    }
+
+    /// Merges the copies of each slot into the first.
+    pub(super) fn merge_copies(&mut self, folding: &Folding) {
+        if let Index::Direct { seen, copies: 2.., .. } = &self.index {
+            let (slots, size) =
+                (Vec::from_iter(0..seen.len() as u64), seen.len() * folding.empty.len());
+            let (first, copies) = self.states.split_at_mut(size);
+            copies.chunks(size.max(1)).for_each(|copy| folding.merge(first, &slots, copy, &slots));
+        }
     }
 
     pub(super) fn hashed(ctx: &Context, folding: &Folding, capacity: usize) -> Result<GroupTable> {
@@ -44,7 +71,13 @@ impl GroupTable {
     }
 
     fn new(index: Index) -> GroupTable {
-        GroupTable { index, states: Scratch::default(), ready: 0, numbers: Vec::new() }
+        GroupTable {
+            index,
+            states: Scratch::default(),
+            ready: 0,
+            numbers: Vec::new(),
+            was_known: false,
+        }
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -81,10 +114,15 @@ impl GroupTable {
         let rows = batch(folding.key_words);
         debug_assert!(rows.len() <= MORSEL);
         let slots = match &mut self.index {
-            Index::Direct { seen, unseen } => {
+            Index::Direct { seen, unseen, copies } => {
                 let slots = (folding.key_words > 0).then(|| batch(0));
-                if *unseen > 0 {
-                    let (seen, before) = (&mut **seen, found.slots.len());
+                let seen = &mut **seen;
+                let are_known = |slots: &[u64]| {
+                    slots.iter().fold(1, |all, &slot| all & seen[slot as usize]) == 1
+                };
+                // At first nearly every morsel has a new key, and checking would be wasted.
+                if *unseen > 0 && !(self.was_known && slots.is_some_and(are_known)) {
+                    let before = found.slots.len();
                     for (&slot, &row) in slots.unwrap_or(&[0]).iter().zip(rows) {
                         if seen[slot as usize] == 0 {
                             seen[slot as usize] = 1;
@@ -93,8 +131,20 @@ impl GroupTable {
                         }
                     }
                     *unseen -= found.slots.len() - before;
+                    self.was_known = found.slots.len() == before;
                 }
-                slots
+                match slots.filter(|_| *copies > 1) {
+                    Some(slots) => {
+                        self.numbers.resize(slots.len(), 0);
+                        let (turns, size) =
+                            (self.numbers.iter_mut().zip(slots).enumerate(), seen.len());
+                        vectorized!(turns.for_each(
+                            |(lane, (turn, slot))| *turn = slot + (lane % TURNS * size) as u64
+                        ));
+                        Some(&self.numbers[..])
+                    }
+                    None => slots,
+                }
             }
             Index::Hashed(table) => {
                 let keys: SmallVec<[&[u64]; 4]> = (0..folding.key_words).map(batch).collect();
