@@ -19,8 +19,11 @@ impl Column {
     /// This column followed by `other`, which must be of the same type. The cost follows the size
     /// of `other`, not of this column.
     pub fn append(&self, other: &Column) -> Result<Column> {
-        let ctx = Context::global();
-        let other = self.adopt(&ctx, std::slice::from_ref(other))?;
+        self.append_in(&Context::global(), other)
+    }
+
+    pub(crate) fn append_in(&self, ctx: &Context, other: &Column) -> Result<Column> {
+        let other = self.adopt(ctx, std::slice::from_ref(other))?;
         let (mut sealed, mut tail) = (self.0.sealed.clone(), self.0.tail.clone());
         for part in other.parts() {
             let mut last = Part { start: self.len() + part.start, chunk: part.chunk.clone() };
@@ -29,7 +32,7 @@ impl Column {
             };
             while let Some(earlier) = tail.pop_if(|earlier| is_near(&last, earlier)) {
                 let pair = Column::from_chunks(self.dtype(), None, [earlier.chunk, last.chunk]);
-                last = Part { start: earlier.start, chunk: Arc::new(pair.merge_chunks(&ctx)?) };
+                last = Part { start: earlier.start, chunk: Arc::new(pair.merge_chunks(ctx)?) };
             }
             let is_full = last.chunk.len >= SEALED_ROWS;
             tail.push(last);

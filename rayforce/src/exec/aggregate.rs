@@ -144,19 +144,12 @@ impl Recipe {
                     Mover::new(ctx, &row(ctx, groups)?, groups.rows.range.len()).apply(&x)
                 })
             }
-            Med if result.is_duration() => {
-                result_of(self.add(Part::List(Some(Summary::Middle), x.clone())), result)
+            _ if let Some((summary, keys)) = summary_of(builtin, args, result)? => {
+                result_of(self.add(Part::List(Some(summary), keys)), result)
             }
-            Med | Quantile | Percentile => {
-                let summary = Summary::Quantile(fraction(builtin, args.get(1))?);
-                result_of(self.add(Part::List(Some(summary), order_key(&float(0), false))), result)
-            }
-            Top | Bot => match args[1].as_constant().and_then(Value::as_i64).map(usize::try_from) {
-                Some(Ok(count @ 1..=FOLDED_TOP)) if !is_text => {
-                    self.least(x, count, builtin == Top, result)
-                }
-                Some(Ok(count)) => self.pick(builtin, x, count, result),
-                _ => bail!(Domain, "`{}` needs a count from 0 to {}", builtin.name(), i64::MAX),
+            Top | Bot => match top_count(builtin, &args[1])? {
+                count @ 1..=FOLDED_TOP if !is_text => self.least(x, count, builtin == Top, result),
+                count => self.pick(builtin, x, count, result),
             },
             _ => self.pick(builtin, x, 0, result),
         })
@@ -271,6 +264,29 @@ impl Recipe {
             lists::pick(ctx, builtin, count, offsets, &items, result)
         })
     }
+}
+
+pub(super) fn top_count(builtin: Builtin, setting: &Flow) -> Result<usize> {
+    match setting.as_constant().and_then(Value::as_i64).map(usize::try_from) {
+        Some(Ok(count)) => Ok(count),
+        _ => bail!(Domain, "`{}` needs a count from 0 to {}", builtin.name(), i64::MAX),
+    }
+}
+
+/// For a median or a quantile: the summary, and the keys that it is of.
+pub(super) fn summary_of(
+    builtin: Builtin,
+    args: &[Flow],
+    result: DataType,
+) -> Result<Option<(Summary, Flow)>> {
+    Ok(match builtin {
+        Builtin::Med if result.is_duration() => Some((Summary::Middle, args[0].clone())),
+        Builtin::Med | Builtin::Quantile | Builtin::Percentile => Some((
+            Summary::Quantile(fraction(builtin, args.get(1))?),
+            order_key(&args[0].cast(DataType::F64), false),
+        )),
+        _ => None,
+    })
 }
 
 /// The rank that a median, quantile or percentile asks for, from 0 to 1.

@@ -138,6 +138,18 @@ impl Flow {
         Flow::kernel(kernel, &[self, other], dtype).typed_like(self)
     }
 
+    /// The same words, for a flow whose null lanes are filtered out or masked later.
+    pub(super) fn never_null(&self) -> Flow {
+        match self.nullable {
+            true => Flow::kernel(
+                logic::masked_by_nulls(self.layout).handling_nulls(),
+                &[self],
+                self.dtype,
+            ),
+            false => self.clone(),
+        }
+    }
+
     pub(super) fn id(&self) -> usize {
         Arc::as_ptr(&self.node).addr()
     }
@@ -237,7 +249,10 @@ impl<'m> Mover<'m> {
         }
         let moved = match &flow.source {
             Source::Constant(_) => flow.clone(),
-            Source::RowNumber(_) => self.rows.clone(),
+            Source::RowNumber(end) => {
+                let copy = logic::masked_by_nulls(Layout::Words).bounded(Bounds::below(*end));
+                Flow::kernel(copy, &[self.rows], DataType::I64)
+            }
             // Finding a row's chunk costs about as much as copying this many rows.
             Source::Column(column) if self.jumps * 32 > column.len() => {
                 Flow::gather(column.contiguous(self.ctx)?, self.rows)

@@ -73,7 +73,7 @@ impl Packer {
         {
             // A lone key is its own word, if it is near enough to zero to index by, or too wide to.
             let bounds = key.bounds();
-            let is_near = u64::try_from(bounds.min).is_ok_and(|min| min <= bounds.span() / 8 + 64);
+            let is_near = Packer::is_near_zero(bounds);
             if is_near || bounds.span() > u64::from(u32::MAX) {
                 let last_size = if is_near { bounds.max as u128 + 1 } else { WORD_VALUES };
                 return Packer { words: keys, last_size };
@@ -93,6 +93,15 @@ impl Packer {
             self.push_nulls(key, nulls_first);
             return self.push(&key.or_else(0_i64), nulls_first);
         }
+        self.push_digit(key, digit);
+    }
+
+    /// Whether indexing from zero wastes little, so that the least key need not be subtracted.
+    pub(super) fn is_near_zero(bounds: Bounds) -> bool {
+        u64::try_from(bounds.min).is_ok_and(|min| min <= bounds.span() / 8 + 64)
+    }
+
+    pub(super) fn push_digit(&mut self, key: &Flow, digit: Digit) {
         let size = self.last_size.saturating_mul(digit.size());
         let earlier = self.words.pop_if(|_| (1..=WORD_VALUES).contains(&size));
         self.last_size = if earlier.is_some() { size } else { digit.size() };

@@ -5,30 +5,35 @@
 //! description into a [`program`] and runs it on morsels.
 
 mod aggregate;
+mod asof;
 mod calls;
 mod collect;
 mod flow;
 mod group;
+mod join;
 mod keys;
 mod lower;
+mod partition;
+mod pivot;
 mod program;
 mod sort;
 mod stream;
 mod take;
+mod timeline;
 mod top;
 mod ungroup;
+mod union;
+mod upsert;
 mod window;
+mod window_join;
 
 use flow::{Flow, Mover};
 use lower::Lowering;
 use stream::{Rows, Stream};
 
 use crate::data::{Column, Frame, Value};
-use crate::plan::{Inputs, NodeId, Op, Plan};
+use crate::plan::{Inputs, Node, NodeId, Op, Plan};
 use crate::runtime::{Context, Result};
-
-/// A stream whose expressions nest deeper than this is stored, which bounds all recursion.
-const DEEPEST_STREAM: usize = 128;
 
 /// One run of a plan.
 #[derive(Clone, Copy)]
@@ -53,7 +58,7 @@ pub(crate) fn execute(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<
         });
         let mut stream = run.node(node, streams.collect())?;
         stream.keep(&plan[node].columns);
-        if !plan[node].fused || stream.depth() > DEEPEST_STREAM {
+        if !plan[node].fused || stream.is_deep() {
             stream = stream.store(&run, &plan[node].columns)?;
         }
         results[node] = stream;
@@ -71,38 +76,51 @@ pub(crate) fn gather(ctx: &Context, column: &Column, rows: &Column) -> Result<Co
 }
 
 impl Run<'_> {
-    fn node(&self, node: NodeId, mut inputs: Vec<Stream>) -> Result<Stream> {
-        let mut input = inputs.pop().unwrap_or_default();
-        match &self.plan[node].op {
+    fn node(&self, node: NodeId, inputs: Vec<Stream>) -> Result<Stream> {
+        let Node { op, ordered, .. } = &self.plan[node];
+        let mut inputs = inputs.into_iter();
+        let mut input = || inputs.next().expect("a node has its inputs");
+        match op {
             Op::Scan { table, columns } => {
                 let table = &self.inputs.tables[*table];
                 let columns =
                     columns.iter().map(|&(id, position)| (id, table.columns()[position].clone()));
-                return Ok(Stream::of_columns(table.len(), columns));
+                Ok(Stream::of_columns(table.len(), columns))
             }
             Op::Filter(conditions) => {
-                let conditions = self.lowering(&input).all(conditions.iter().copied())?;
-                input.rows.filters.extend(conditions);
+                let mut stream = input();
+                stream.filter(self, conditions).map(|()| stream)
             }
             Op::Compute(definitions) => {
-                let flows = self.lowering(&input).all(definitions.iter().map(|(_, expr)| *expr))?;
-                input.columns.extend(definitions.iter().map(|(column, _)| *column).zip(flows));
+                let mut stream = input();
+                let flows =
+                    self.lowering(&stream).all(definitions.iter().map(|(_, expr)| *expr))?;
+                stream.columns.extend(definitions.iter().map(|(column, _)| *column).zip(flows));
+                Ok(stream)
             }
-            Op::Attach { column, param } => {
-                if let Value::Vector(items) = &self.inputs.params[*param] {
-                    input = input.attach(&self.ctx, *column, items)?;
-                }
+            Op::Attach { column, param } => match &self.inputs.params[*param] {
+                Value::Vector(items) => input().attach(&self.ctx, *column, items),
+                _ => unreachable!("only a vector is attached"),
+            },
+            Op::Group { keys, aggregates } => group::run(self, input(), keys, aggregates, *ordered),
+            Op::Distinct(keys) => group::distinct(self, input(), keys),
+            Op::Window { over, aggregates } => window::run(self, input(), over, aggregates),
+            Op::Sort { keys, limit } => sort::run(self, input(), keys, *limit),
+            Op::Take(take) => take::run(&self.ctx, input(), *take),
+            Op::Ungroup(lists) => ungroup::run(self, input(), lists),
+            Op::Join(join) => join::run(self, inputs.collect(), join, *ordered),
+            Op::AsofJoin { keys, inner } => asof::run(self, input(), input(), keys, *inner),
+            Op::WindowJoin { keys, bounds, prevailing, aggregates } => {
+                window_join::run(self, input(), input(), keys, *bounds, *prevailing, aggregates)
             }
-            Op::Group { keys, aggregates } => return group::run(self, &input, keys, aggregates),
-            Op::Distinct(keys) => return group::distinct(self, input, keys),
-            Op::Window { partition, aggregates } => {
-                return window::run(self, input, partition, aggregates);
+            Op::Union(columns) => union::run(self, [input(), input()], columns),
+            Op::Upsert { columns, keys, absent } => {
+                upsert::run(self, [input(), input()], columns, keys, absent)
             }
-            Op::Sort { keys, limit } => return sort::run(self, input, keys, *limit),
-            Op::Take(take) => return take::run(&self.ctx, input, *take),
-            Op::Ungroup(lists) => return ungroup::run(self, input, lists),
+            Op::Pivot { index, head, value, cells } => {
+                pivot::run(self, input(), index, [*head, *value], cells)
+            }
         }
-        Ok(input)
     }
 
     fn lowering<'l>(&'l self, stream: &'l Stream) -> Lowering<'l> {

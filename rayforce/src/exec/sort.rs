@@ -9,7 +9,7 @@ use crate::data::word::Width;
 use crate::data::{Column, DataType, Layout};
 use crate::kernel::sort::{self, SortColumn};
 use crate::plan::Order;
-use crate::runtime::{Context, Result, Scratch, bail};
+use crate::runtime::{Context, RayError, Result, Scratch, bail};
 
 /// The most rows that an operator can number in 32 bits.
 const MAX_ROWS: usize = i32::MAX as usize;
@@ -28,17 +28,26 @@ pub(super) fn run(
     limit: Option<usize>,
 ) -> Result<Stream> {
     let ctx = &run.ctx;
-    let lower = |input: &Stream| run.lowering(input).all(keys.iter().map(|key| key.expr));
-    let mut flows = lower(&input)?;
-    if is_sorted(&flows, keys) {
-        return Ok(input);
-    }
+    let packed = |input: &Stream| {
+        let flows = run.lowering(input).all(keys.iter().map(|key| key.expr))?;
+        let is_done = input.ranks.is_empty() && is_sorted(&flows, keys);
+        // Ties keep their promised order.
+        let directions = keys
+            .iter()
+            .map(|key| (key.descending, key.nulls_first))
+            .chain(std::iter::repeat(ASCENDING));
+        Ok::<_, RayError>(
+            (!is_done).then(|| pack_directed(&[&flows[..], &input.ranks].concat(), directions)),
+        )
+    };
+    let Some(mut words) = packed(&input)? else { return Ok(input) };
     if let Some(limit) = limit.filter(|limit| limit.saturating_mul(16) < input.rows.range.len()) {
-        let candidates = top::candidates(ctx, &input.rows, &pack(&flows, keys), limit)?;
+        let candidates = top::candidates(ctx, &input.rows, &words, limit)?;
         input = input.only(ctx, candidates)?;
-        flows = lower(&input)?;
+        words = packed(&input)?.unwrap_or_default();
     }
-    let order = order(ctx, &input.rows, &pack(&flows, keys))?;
+    input.ranks.clear();
+    let order = order(ctx, &input.rows, &words)?;
     let len = limit.unwrap_or(usize::MAX).min(order.1);
     input.at(ctx, Rows::all(len), &order.0, len)
 }
@@ -52,20 +61,35 @@ pub(super) fn is_sorted(flows: &[Flow], keys: &[Order]) -> bool {
         && flow.as_column().is_some_and(|column| column.stats().sorted)
 }
 
+/// Not descending, with nulls first.
+const ASCENDING: (bool, bool) = (false, true);
+
+impl SortFlow {
+    pub(super) fn words(packer: Packer) -> Vec<SortFlow> {
+        packer.words.into_iter().map(|flow| SortFlow { flow, descending: false }).collect()
+    }
+}
+
 pub(super) fn pack(flows: &[Flow], keys: &[Order]) -> Vec<SortFlow> {
+    pack_directed(flows, keys.iter().map(|key| (key.descending, key.nulls_first)))
+}
+
+pub(super) fn pack_ascending(flows: &[Flow]) -> Vec<SortFlow> {
+    pack_directed(flows, std::iter::repeat(ASCENDING))
+}
+
+fn pack_directed(flows: &[Flow], directions: impl Iterator<Item = (bool, bool)>) -> Vec<SortFlow> {
     let (mut packed, mut packer) = (Vec::new(), Packer::default());
-    let words =
-        |packer: Packer| packer.words.into_iter().map(|flow| SortFlow { flow, descending: false });
-    for (flow, &Order { descending, nulls_first, .. }) in flows.iter().zip(keys) {
+    for (flow, (descending, nulls_first)) in flows.iter().zip(directions) {
         if flow.layout == Layout::Bytes {
             packer.push_nulls(flow, nulls_first);
-            packed.extend(words(std::mem::take(&mut packer)));
+            packed.extend(SortFlow::words(std::mem::take(&mut packer)));
             packed.push(SortFlow { flow: flow.clone(), descending });
         } else {
             packer.push(&order_key(flow, descending), nulls_first);
         }
     }
-    packed.extend(words(packer));
+    packed.extend(SortFlow::words(packer));
     packed
 }
 

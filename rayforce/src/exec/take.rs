@@ -5,7 +5,8 @@ use crate::data::MORSEL;
 use crate::plan::Take;
 use crate::runtime::{Context, Result};
 
-pub(super) fn run(ctx: &Context, mut input: Stream, take: Take) -> Result<Stream> {
+pub(super) fn run(ctx: &Context, input: Stream, take: Take) -> Result<Stream> {
+    let mut input = input.in_order(ctx)?;
     if !input.rows.filters.is_empty() {
         input = enough_rows(ctx, input, take)?;
     }

@@ -10,7 +10,7 @@ use crate::plan::Definition;
 use crate::runtime::{Result, bail};
 
 pub(super) fn run(run: &Run, input: Stream, lists: &[Definition]) -> Result<Stream> {
-    let ctx = &run.ctx;
+    let (ctx, input) = (&run.ctx, input.in_order(&run.ctx)?);
     let mut flows = run.lowering(&input).all(lists.iter().map(|(_, list)| *list))?;
     flows.push(input.rows.numbers());
     let (mut cells, len) = collect(ctx, &input.rows, &flows)?;

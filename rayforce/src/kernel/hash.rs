@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use smallvec::SmallVec;
 
+use super::lookup::MISSING;
 use crate::data::MORSEL;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch, bail};
@@ -141,6 +142,25 @@ impl KeyTable {
             *number = number.wrapping_sub(1);
         }
         &misses[..count]
+    }
+
+    /// Writes the number of each row's key, or `MISSING`, for at most a morsel.
+    pub(crate) fn find(&self, keys: &[&[u64]], numbers: &mut [u64]) {
+        let (mut homes, mut misses, cells) = ([0; MORSEL], [0; MORSEL], &*self.cells);
+        let misses = self.try_homes(keys, &mut homes[..numbers.len()], numbers, &mut misses);
+        // Most misses are of an empty cell, and are settled already.
+        let (mut unsettled, mut count) = ([0; MORSEL], 0);
+        for &lane in misses {
+            (numbers[usize::from(lane)], unsettled[count % MORSEL]) = (MISSING, lane);
+            count += usize::from(cells[homes[usize::from(lane)] as usize] != 0);
+        }
+        let known: SmallVec<[&[u64]; 4]> = self.keys.iter().map(|words| &**words).collect();
+        for lane in unsettled[..count].iter().map(|&lane| usize::from(lane)) {
+            let is_it = |entry: usize| {
+                known.iter().zip(keys).all(|(known, words)| known[entry] == words[lane])
+            };
+            numbers[lane] = u64::from(cells[probe(cells, homes[lane], is_it)]).wrapping_sub(1);
+        }
     }
 
     /// Writes the number of each row's key, for at most a morsel. `on_new` gets the lane of each

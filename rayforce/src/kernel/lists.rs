@@ -21,38 +21,41 @@ pub(crate) enum Summary {
 impl Summary {
     /// `seen` is only kept to be reused.
     pub(crate) fn of(self, keys: &mut [i64], seen: &mut HashSet<i64>) -> Option<u64> {
-        match self {
-            Summary::Quantile(fraction) => {
-                let (low, high, share) = around(keys, fraction)?;
-                let [low, high] = [low, high].map(|key| f64::from_bits(KeyMap::Float.word(key)));
-                let value = match high - low {
-                    _ if share == 0.0 || low == high => low,
-                    gap if gap.is_finite() => low + gap * share,
-                    _ => low * (1.0 - share) + high * share,
-                };
-                Some(value.to_bits())
-            }
-            Summary::Middle => {
-                let (low, high, _) = around(keys, 0.5)?;
-                Some(((i128::from(low) + i128::from(high)) >> 1) as u64)
-            }
-            Summary::CountDistinct => {
-                // Clearing costs by capacity, which one large group must not leave to many small.
-                seen.clear();
-                seen.shrink_to(keys.len().max(64));
-                keys.iter().for_each(|&key| _ = seen.insert(key));
-                Some(seen.len() as u64)
-            }
+        if self == Summary::CountDistinct {
+            // Clearing costs by capacity, which one large group must not leave to many small.
+            seen.clear();
+            seen.shrink_to(keys.len().max(64));
+            keys.iter().for_each(|&key| _ = seen.insert(key));
+            return Some(seen.len() as u64);
         }
+        let (len, index) = (keys.len(), self.rank(keys.len())? as usize);
+        let (_, &mut low, above) = keys.select_nth_unstable(index);
+        self.of_sorted(len, |at| {
+            if at == index { low } else { above.iter().copied().min().unwrap_or(low) }
+        })
     }
-}
 
-/// The keys on either side of a fractional rank, and how far it is from the lower.
-fn around(keys: &mut [i64], fraction: f64) -> Option<(i64, i64, f64)> {
-    let rank = fraction * keys.len().checked_sub(1)? as f64;
-    let (_, &mut low, above) = keys.select_nth_unstable(rank as usize);
-    let high = above.iter().min().filter(|_| rank.fract() > 0.0).map_or(low, |&high| high);
-    Some((low, high, rank.fract()))
+    fn rank(self, len: usize) -> Option<f64> {
+        let fraction = if let Summary::Quantile(fraction) = self { fraction } else { 0.5 };
+        Some(fraction * len.checked_sub(1)? as f64)
+    }
+
+    /// A quantile or median of `len` keys, given the key at any index of their order.
+    pub(crate) fn of_sorted(self, len: usize, key_at: impl Fn(usize) -> i64) -> Option<u64> {
+        let rank = self.rank(len)?;
+        let (low, share) = (key_at(rank as usize), rank.fract());
+        let high = if share > 0.0 { key_at(rank as usize + 1) } else { low };
+        if self == Summary::Middle {
+            return Some(((i128::from(low) + i128::from(high)) >> 1) as u64);
+        }
+        let [low, high] = [low, high].map(|key| f64::from_bits(KeyMap::Float.word(key)));
+        let value = match high - low {
+            _ if share == 0.0 || low == high => low,
+            gap if gap.is_finite() => low + gap * share,
+            _ => low * (1.0 - share) + high * share,
+        };
+        Some(value.to_bits())
+    }
 }
 
 /// Appends the positions in `items` that a builtin gives, in its order. `None` is a null, and

@@ -61,9 +61,7 @@ pub(crate) fn kernel(builtin: Builtin, operands: &[Operand], result: DataType) -
         CalendarField | ClockField | DateOf | TimeOf | Zone | Truncate | AddMonths => {
             time::kernel(builtin, operands)
         }
-        Count | Sum | Product | Mean | Ordered | CountDistinct | Collect | OrderedList | Top => {
-            unreachable!("the binder hands aggregates to a group")
-        }
+        _ => unreachable!("the binder hands all but scalar builtins to a group or a window"),
     }
 }
 

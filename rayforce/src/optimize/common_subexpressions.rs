@@ -64,19 +64,16 @@ fn share_exprs(plan: &mut Plan, copies: &HashMap<ColumnId, ColumnId>) {
 fn merge_windows(plan: &mut Plan) {
     let consumers = plan.consumers();
     for node in plan.bottom_up() {
-        let (Op::Window { partition, aggregates }, &[input]) =
-            (&plan[node].op, &plan[node].inputs[..])
+        let (Op::Window { over, aggregates }, &[input]) = (&plan[node].op, &plan[node].inputs[..])
         else {
             continue;
         };
-        let Op::Window { partition: same, aggregates: earlier } = &plan[input].op else { continue };
+        let Op::Window { over: same, aggregates: earlier } = &plan[input].op else { continue };
         let defined = plan[input].op.defined();
         let depends = plan.reads(plan[node].op.exprs()).any(|column| defined.contains(&column));
-        if partition == same && consumers[input] == 1 && !depends {
-            plan[node].op = Op::Window {
-                partition: same.clone(),
-                aggregates: [&earlier[..], aggregates].concat(),
-            };
+        if over == same && consumers[input] == 1 && !depends {
+            plan[node].op =
+                Op::Window { over: same.clone(), aggregates: [&earlier[..], aggregates].concat() };
             plan[node].inputs = plan[input].inputs.clone();
         }
     }

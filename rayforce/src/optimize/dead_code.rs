@@ -14,10 +14,11 @@ use crate::plan::{Op, Plan};
 pub(super) fn run(plan: &mut Plan) {
     for_each_demand(plan, |node, wanted| match &mut node.op {
         Op::Compute(definitions) => definitions.retain(|(column, _)| wanted.contains(column)),
-        Op::Group { aggregates, .. } | Op::Window { aggregates, .. } => {
-            aggregates.retain(|aggregate| wanted.contains(&aggregate.column));
-        }
-        _ => {}
+        Op::Union(columns) => columns.retain(|(column, _)| wanted.contains(column)),
+        op => op
+            .aggregates_mut()
+            .into_iter()
+            .for_each(|all| all.retain(|aggregate| wanted.contains(&aggregate.column))),
     });
     for node in plan.bottom_up() {
         let available: hashbrown::HashSet<_> =
@@ -29,8 +30,10 @@ pub(super) fn run(plan: &mut Plan) {
 
 pub(super) fn skip_idle_nodes(plan: &mut Plan) {
     let past_idle = |plan: &Plan, node| {
-        let crate::plan::Node { op, inputs, .. } = &plan[node];
+        let crate::plan::Node { op, inputs, columns, .. } = &plan[node];
         match op {
+            // It keeps two readers of one node from meeting in a join with the same columns.
+            Op::Compute(_) if columns.len() < plan[inputs[0]].columns.len() => node,
             Op::Filter(conditions) if conditions.is_empty() => inputs[0],
             Op::Compute(_) | Op::Window { .. } if op.defined().is_empty() => inputs[0],
             _ => node,

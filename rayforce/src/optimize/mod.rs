@@ -8,8 +8,10 @@ mod constant_folding;
 mod dead_code;
 mod filter_reordering;
 mod fusion;
+mod join_order;
 mod predicate_pushdown;
 mod projection_pushdown;
+mod sideways;
 mod type_inference;
 
 use crate::plan::Plan;
@@ -27,6 +29,11 @@ pub enum Pass {
     CommonSubexpressions,
     /// Moves each condition as near to its table as it can go.
     PredicatePushdown,
+    /// Merges neighbouring inner joins, so that each run picks their order and the sides to store
+    /// by size, and notes where the order of rows cannot be seen.
+    JoinOrder,
+    /// Lets the keys of a join's small side filter the scan of its large side.
+    SidewaysPassing,
     /// Tests cheap conditions first.
     FilterReordering,
     /// Removes what the result does not depend on.
@@ -44,6 +51,8 @@ impl Pass {
         Pass::ConstantFolding,
         Pass::CommonSubexpressions,
         Pass::PredicatePushdown,
+        Pass::JoinOrder,
+        Pass::SidewaysPassing,
         Pass::FilterReordering,
         Pass::DeadCode,
         Pass::ProjectionPushdown,
@@ -58,6 +67,8 @@ pub(crate) fn optimize(plan: &mut Plan, disabled: &[Pass]) {
             Pass::ConstantFolding => constant_folding::run(plan),
             Pass::CommonSubexpressions => common_subexpressions::run(plan),
             Pass::PredicatePushdown => predicate_pushdown::run(plan),
+            Pass::JoinOrder => join_order::run(plan),
+            Pass::SidewaysPassing => sideways::run(plan),
             Pass::FilterReordering => filter_reordering::run(plan),
             Pass::DeadCode => dead_code::run(plan),
             Pass::ProjectionPushdown => projection_pushdown::run(plan),

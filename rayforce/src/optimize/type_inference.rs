@@ -10,7 +10,7 @@ use rayforce_syntax::{Builtin, Rule};
 
 use crate::data::Value;
 use crate::kernel::exact::Exact;
-use crate::plan::{Bound, ExprId, Op, Plan, Scalar};
+use crate::plan::{Bound, ExprId, Plan, Scalar};
 
 pub(super) fn run(plan: &mut Plan) {
     plan.rewrite_exprs(|plan, mut expr| {
@@ -24,7 +24,7 @@ pub(super) fn run(plan: &mut Plan) {
     });
     for node in plan.bottom_up() {
         let mut op = plan[node].op.clone();
-        if let Op::Group { aggregates, .. } | Op::Window { aggregates, .. } = &mut op {
+        if let Some(aggregates) = op.aggregates_mut() {
             for aggregate in aggregates {
                 let never_null = aggregate.args.iter().all(|&arg| !plan[arg].ty.nullable);
                 if aggregate.builtin == Builtin::Count

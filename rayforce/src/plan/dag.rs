@@ -47,6 +47,8 @@ pub(crate) struct Node {
     pub(crate) columns: Vec<ColumnId>,
     /// Whether its consumer runs it morsel by morsel. If not, its result is stored first.
     pub(crate) fused: bool,
+    /// Whether anything can tell the order of its rows.
+    pub(crate) ordered: bool,
 }
 
 /// A typed, element-wise expression.
@@ -77,7 +79,7 @@ impl Plan {
     /// Adds a node that hands on every column that it can.
     pub(crate) fn add_node(&mut self, op: Op, inputs: Vec<NodeId>) -> NodeId {
         let columns = self.available(&op, &inputs);
-        self.nodes.push(Node { op, inputs, columns, fused: false });
+        self.nodes.push(Node { op, inputs, columns, fused: false, ordered: true });
         NodeId(self.nodes.len() - 1)
     }
 

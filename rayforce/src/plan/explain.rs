@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter, from_fn};
 use hashbrown::HashMap;
 
 use super::{
-    Aggregate, ColumnId, Definition, ExprId, Inputs, NodeId, Op, Order, Plan, Scalar, Take,
+    Aggregate, ColumnId, Definition, ExprId, Inputs, JoinOp, Matching, Merged, NodeId, Op, Order,
+    Over, Plan, Scalar, Take, WindowFrame,
 };
 use crate::data::Value;
 
@@ -39,6 +40,11 @@ fn list<T: Copy, D: Display>(items: &[T], show: impl Fn(T) -> D) -> impl Display
             write!(f, "{}{}", if i == 0 { "" } else { ", " }, show(*item))
         })
     })
+}
+
+/// An end of a frame, or nothing if it has no limit.
+fn open(end: &Option<impl Display>) -> impl Display {
+    from_fn(move |f| end.iter().try_for_each(|end| write!(f, "{end}")))
 }
 
 impl Display for Explain<'_> {
@@ -88,9 +94,56 @@ impl Explain<'_> {
                 write!(f, "group by [{}]", definitions(keys))?;
                 self.aggregates(f, aggregates)
             }
-            Op::Window { partition, aggregates } => {
+            Op::Window { over: Over { partition, order, frame }, aggregates } => {
                 write!(f, "window by [{}]", exprs(partition))?;
+                if !order.is_empty() {
+                    write!(f, " order [{}]", list(order, |key| self.order(key)))?;
+                }
+                match frame {
+                    WindowFrame::Rows(None, None) => {}
+                    WindowFrame::Rows(start, end) => {
+                        write!(f, " rows {}..{}", open(start), open(end))?
+                    }
+                    WindowFrame::Range(start, end) => {
+                        write!(f, " range {}..{}", open(start), open(end))?
+                    }
+                }
                 self.aggregates(f, aggregates)
+            }
+            Op::Join(join) => self.join(f, join),
+            Op::AsofJoin { keys, inner } => {
+                write!(
+                    f,
+                    "{} as-of join on [{}]",
+                    if *inner { "inner" } else { "left" },
+                    self.pairs(keys)
+                )
+            }
+            Op::WindowJoin { keys, bounds, prevailing, aggregates } => {
+                let reach = if *prevailing { " from the prevailing row" } else { "" };
+                write!(
+                    f,
+                    "window join on [{}] within [{}]{reach}",
+                    self.pairs(keys),
+                    exprs(bounds)
+                )?;
+                self.aggregates(f, aggregates)
+            }
+            Op::Union(columns) => {
+                write!(f, "union {}", list(columns, |merged| self.merged(merged)))
+            }
+            Op::Upsert { columns, keys, .. } => {
+                let keys = list(keys, |key| self.column(columns[key].0));
+                write!(f, "upsert by [{keys}] {}", list(columns, |merged| self.merged(merged)))
+            }
+            Op::Pivot { index, head, value, .. } => {
+                write!(
+                    f,
+                    "pivot {} by [{}] across {}",
+                    self.expr(*value),
+                    definitions(index),
+                    self.expr(*head)
+                )
             }
             Op::Distinct(keys) => write!(f, "distinct {}", exprs(keys)),
             Op::Sort { keys, limit } => {
@@ -102,6 +155,30 @@ impl Explain<'_> {
             Op::Take(Take::Last(count)) => write!(f, "take last {count}"),
             Op::Ungroup(lists) => write!(f, "ungroup {}", definitions(lists)),
         }
+    }
+
+    fn join(&self, f: &mut Formatter<'_>, join: &Matching) -> fmt::Result {
+        match join.op {
+            JoinOp::Plain(kind) => write!(f, "{} join", format!("{kind:?}").to_lowercase())?,
+            JoinOp::Mark { column, .. } => write!(f, "mark join {}", self.column(column))?,
+            JoinOp::Scalar => return f.write_str("scalar join"),
+        }
+        write!(f, " on [{}]", self.pairs(&join.keys))?;
+        join.conditions
+            .iter()
+            .try_for_each(|&condition| write!(f, ", {}", self.expr(condition)))?;
+        f.write_str(if join.reorders { " [ordered by size]" } else { "" })?;
+        f.write_str(if join.passes_sideways { " [passes keys sideways]" } else { "" })
+    }
+
+    fn pairs(&self, keys: &[[ExprId; 2]]) -> impl Display {
+        list(keys, move |[a, b]| from_fn(move |f| write!(f, "{} = {}", self.expr(a), self.expr(b))))
+    }
+
+    fn merged(&self, (column, [first, second]): Merged) -> impl Display {
+        from_fn(move |f| {
+            write!(f, "{} = {} | {}", self.column(column), self.expr(first), self.expr(second))
+        })
     }
 
     fn aggregates(&self, f: &mut Formatter<'_>, aggregates: &[Aggregate]) -> fmt::Result {

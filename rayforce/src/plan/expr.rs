@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use rayforce_syntax::{Builtin, Class, MAX_DEPTH};
 
+use super::relation::{MAX_STEPS, NESTED_STEPS, too_deep};
+use super::{Keys, Relation};
 use crate::data::{ColumnType, DataType, Sym, Value};
 use crate::kernel::UserFunction;
 use crate::runtime::{RayError, error};
@@ -22,6 +24,8 @@ struct Tree {
     args: Vec<Expr>,
     depth: usize,
     size: usize,
+    /// How deep its subqueries reach, if it has any.
+    steps: usize,
 }
 
 #[derive(Clone)]
@@ -46,8 +50,20 @@ pub(crate) enum Term {
     Call(Builtin),
     Cast(DataType),
     Function(Arc<UserFunction>),
+    Subquery(Relation, Subquery),
     /// Fails the query when it is bound.
     Invalid(RayError),
+}
+
+/// What an expression asks of another query.
+#[derive(Clone)]
+pub(crate) enum Subquery {
+    /// Whether the argument is in its one column.
+    In,
+    /// The value in its one column and row; null if it has no row.
+    Scalar,
+    /// Whether a row of it matches, as in a semi join.
+    Exists { keys: Keys, on: Option<Expr> },
 }
 
 impl Expr {
@@ -67,7 +83,19 @@ impl Expr {
         if depth > MAX_DEPTH || size > MAX_SIZE {
             return Expr::invalid(too_large());
         }
-        Expr(Arc::new(Tree { term, args, depth, size }))
+        let own = match &term {
+            Term::Subquery(relation, Subquery::Exists { on: Some(on), .. }) => {
+                relation.depth().max(on.steps() + on.0.depth) + NESTED_STEPS
+            }
+            Term::Subquery(relation, _) => relation.depth() + NESTED_STEPS,
+            _ => 0,
+        };
+        let steps =
+            args.iter().map(|arg| arg.steps() + usize::from(arg.steps() > 0)).fold(own, usize::max);
+        if steps > MAX_STEPS {
+            return Expr::invalid(too_deep());
+        }
+        Expr(Arc::new(Tree { term, args, depth, size, steps }))
     }
 
     pub(crate) fn name(name: impl Into<Sym>) -> Expr {
@@ -84,6 +112,10 @@ impl Expr {
 
     pub(crate) fn invalid(error: RayError) -> Expr {
         Expr::new(Term::Invalid(error), Vec::new())
+    }
+
+    pub(super) fn steps(&self) -> usize {
+        self.0.steps
     }
 
     pub(crate) fn term(&self) -> &Term {

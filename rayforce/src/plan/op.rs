@@ -2,7 +2,7 @@
 
 use rayforce_syntax::Builtin;
 
-use super::{ColumnId, ExprId, Take};
+use super::{ColumnId, ExprId, JoinKind, Take, WindowFrame};
 
 /// A new column, and what it is computed from.
 pub(crate) type Definition = (ColumnId, ExprId);
@@ -27,9 +27,9 @@ pub(crate) enum Op {
         keys: Vec<Definition>,
         aggregates: Vec<Aggregate>,
     },
-    /// Adds to each row the aggregates of its partition.
+    /// Adds to each row functions of the rows around it.
     Window {
-        partition: Vec<ExprId>,
+        over: Over,
         aggregates: Vec<Aggregate>,
     },
     /// Keeps the first row for each key.
@@ -42,6 +42,89 @@ pub(crate) enum Op {
     Take(Take),
     /// Repeats each row for the items of these lists.
     Ungroup(Vec<Definition>),
+    Join(Matching),
+    /// The last key is the time.
+    AsofJoin {
+        keys: Vec<[ExprId; 2]>,
+        inner: bool,
+    },
+    /// Adds to each left row aggregates of the right rows in its window. The last key is the time.
+    WindowJoin {
+        keys: Vec<[ExprId; 2]>,
+        bounds: [ExprId; 2],
+        prevailing: bool,
+        aggregates: Vec<Aggregate>,
+    },
+    /// The first input's rows, then the second's.
+    Union(Vec<Merged>),
+    /// Each row of the second input replaces the first row with its keys, or is appended. `keys`
+    /// and `absent` are positions in `columns`; an absent column keeps a replaced row's value.
+    Upsert {
+        columns: Vec<Merged>,
+        keys: Vec<usize>,
+        absent: Vec<usize>,
+    },
+    /// A row for each index, and a cell for each head in order of first appearance.
+    Pivot {
+        index: Vec<Definition>,
+        head: ExprId,
+        value: ExprId,
+        cells: Vec<ColumnId>,
+    },
+}
+
+/// A join. Its rows follow the order of its first input, then of the next.
+#[derive(Clone)]
+pub(crate) struct Matching {
+    pub(crate) op: JoinOp,
+    /// Each pair is of two inputs, the earlier first. A null matches nothing.
+    pub(crate) keys: Vec<[ExprId; 2]>,
+    /// What must also hold for a match. Each sees only the pairs that the earlier ones kept.
+    pub(crate) conditions: Vec<ExprId>,
+    /// Whether the order of an inner join's inputs, and the sides it builds on, are chosen by size.
+    pub(crate) reorders: bool,
+    /// Whether a small side's keys may filter the scan of a large one that must be built.
+    pub(crate) passes_sideways: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JoinOp {
+    /// Only an inner join may have more than two inputs.
+    Plain(JoinKind),
+    /// Adds whether each left row has a match.
+    Mark { column: ColumnId, nulls_match: bool },
+    /// Adds the right side's only row, or nulls if it has none.
+    Scalar,
+}
+
+/// A new column, and what it is in the first and in the second input.
+pub(crate) type Merged = (ColumnId, [ExprId; 2]);
+
+/// The rows that a window function sees.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Over {
+    pub(crate) partition: Vec<ExprId>,
+    /// Ties, or all rows if there is none, keep their order.
+    pub(crate) order: Vec<Order>,
+    pub(crate) frame: WindowFrame,
+}
+
+impl Aggregate {
+    /// Whether its result depends on the order of the rows.
+    pub(crate) fn sees_order(&self) -> bool {
+        use Builtin::*;
+        matches!(self.builtin, First | Last | Mode | Collect | Reverse | Distinct)
+    }
+}
+
+impl Matching {
+    pub(crate) fn new(op: JoinOp, keys: Vec<[ExprId; 2]>, conditions: Vec<ExprId>) -> Matching {
+        Matching { op, keys, conditions, reorders: false, passes_sideways: false }
+    }
+
+    pub(crate) fn is_inner(&self) -> bool {
+        self.op == JoinOp::Plain(JoinKind::Inner)
+    }
 }
 
 #[derive(Clone)]
@@ -61,7 +144,13 @@ pub(crate) struct Order {
 impl Op {
     /// How many of its inputs, from the first, have their columns passed on.
     pub(super) fn passed_inputs(&self) -> usize {
-        usize::from(!matches!(self, Op::Group { .. }))
+        use JoinKind::{Anti, Semi};
+        match self {
+            Op::Group { .. } | Op::Union(_) | Op::Upsert { .. } | Op::Pivot { .. } => 0,
+            Op::Join(Matching { op: JoinOp::Plain(Semi | Anti) | JoinOp::Mark { .. }, .. }) => 1,
+            Op::WindowJoin { .. } => 1,
+            _ => usize::MAX,
+        }
     }
 
     /// The columns that it makes.
@@ -69,22 +158,41 @@ impl Op {
         let plain = self.definitions().iter().map(|(column, _)| *column);
         match self {
             Op::Scan { columns, .. } => columns.iter().map(|(column, _)| *column).collect(),
-            Op::Attach { column, .. } => vec![*column],
+            Op::Attach { column, .. }
+            | Op::Join(Matching { op: JoinOp::Mark { column, .. }, .. }) => vec![*column],
+            Op::Union(columns) | Op::Upsert { columns, .. } => {
+                columns.iter().map(|(column, _)| *column).collect()
+            }
+            Op::Pivot { cells, .. } => plain.chain(cells.iter().copied()).collect(),
             _ => plain.chain(self.aggregates().iter().map(|aggregate| aggregate.column)).collect(),
         }
     }
 
     pub(crate) fn definitions(&self) -> &[Definition] {
         match self {
-            Op::Compute(list) | Op::Group { keys: list, .. } | Op::Ungroup(list) => list,
+            Op::Compute(list)
+            | Op::Group { keys: list, .. }
+            | Op::Ungroup(list)
+            | Op::Pivot { index: list, .. } => list,
             _ => &[],
         }
     }
 
     pub(crate) fn aggregates(&self) -> &[Aggregate] {
         match self {
-            Op::Group { aggregates, .. } | Op::Window { aggregates, .. } => aggregates,
+            Op::Group { aggregates, .. }
+            | Op::Window { aggregates, .. }
+            | Op::WindowJoin { aggregates, .. } => aggregates,
             _ => &[],
+        }
+    }
+
+    pub(crate) fn aggregates_mut(&mut self) -> Option<&mut Vec<Aggregate>> {
+        match self {
+            Op::Group { aggregates, .. }
+            | Op::Window { aggregates, .. }
+            | Op::WindowJoin { aggregates, .. } => Some(aggregates),
+            _ => None,
         }
     }
 
@@ -104,9 +212,21 @@ impl Op {
             Op::Filter(exprs) | Op::Distinct(exprs) => exprs.iter_mut().collect(),
             Op::Compute(list) | Op::Ungroup(list) => sources(list).collect(),
             Op::Group { keys, aggregates } => sources(keys).chain(args(aggregates)).collect(),
-            Op::Window { partition, aggregates } => {
-                partition.iter_mut().chain(args(aggregates)).collect()
+            Op::Window { over, aggregates } => {
+                let order = over.order.iter_mut().map(|key| &mut key.expr);
+                over.partition.iter_mut().chain(order).chain(args(aggregates)).collect()
             }
+            Op::Join(Matching { keys, conditions, .. }) => {
+                keys.iter_mut().flatten().chain(conditions).collect()
+            }
+            Op::AsofJoin { keys, .. } => keys.iter_mut().flatten().collect(),
+            Op::WindowJoin { keys, bounds, aggregates, .. } => {
+                keys.iter_mut().flatten().chain(bounds).chain(args(aggregates)).collect()
+            }
+            Op::Union(columns) | Op::Upsert { columns, .. } => {
+                columns.iter_mut().flat_map(|(_, exprs)| exprs).collect()
+            }
+            Op::Pivot { index, head, value, .. } => sources(index).chain([head, value]).collect(),
             Op::Sort { keys, .. } => keys.iter_mut().map(|key| &mut key.expr).collect(),
         }
     }

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use super::Expr;
+use rayforce_syntax::Builtin;
+
+use super::{Expr, Select, Step, Term};
 use crate::data::{Frame, Sym};
 use crate::runtime::{RayError, error};
 
 /// The most steps between a table and a query's result.
-const MAX_STEPS: usize = 512;
+pub(super) const MAX_STEPS: usize = 512;
+/// What a subquery or a pivot counts as. Each is bound by recursion.
+pub(super) const NESTED_STEPS: usize = 32;
 
 /// A step and the relations that it reads. One that is used twice is bound, and run, once.
 #[derive(Clone)]
@@ -19,76 +23,14 @@ struct Tree {
     depth: usize,
 }
 
-pub(crate) enum Step {
-    Scan(Frame),
-    Select(Select),
-    /// The first row for each value of these columns, or of all columns if there are none.
-    Distinct(Vec<Sym>),
-    /// A row for each item of the list columns.
-    Ungroup,
-    /// Fails the query when it is bound.
-    Invalid(RayError),
-}
-
-pub(crate) type Named = (Sym, Expr);
-
-/// The clauses of `select`, in the order that they work.
-#[derive(Default)]
-pub(crate) struct Select {
-    /// Each sees only the rows that the earlier ones kept.
-    pub(crate) filters: Vec<Expr>,
-    pub(crate) by: Vec<Named>,
-    /// With none, every column comes out.
-    pub(crate) outputs: Vec<Named>,
-    pub(crate) order: Vec<SortKey>,
-    pub(crate) take: Option<Take>,
-}
-
-/// One key of a sort. Make it with [`Expr::asc`] or [`Expr::desc`].
-#[derive(Clone)]
-#[must_use]
-pub struct SortKey {
-    pub(crate) expr: Expr,
-    pub(crate) descending: bool,
-    pub(crate) nulls_first: bool,
-}
-
-impl SortKey {
-    /// Null sorts lowest unless told otherwise.
-    pub(crate) fn new(expr: Expr, descending: bool) -> SortKey {
-        SortKey { expr, descending, nulls_first: !descending }
-    }
-
-    /// Puts nulls before all other values.
-    pub fn nulls_first(self) -> SortKey {
-        SortKey { nulls_first: true, ..self }
-    }
-
-    /// Puts nulls after all other values.
-    pub fn nulls_last(self) -> SortKey {
-        SortKey { nulls_first: false, ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Take {
-    Range { start: usize, count: usize },
-    Last(usize),
-}
-
-impl Take {
-    /// `take: n`, where a negative `n` counts from the end.
-    pub(crate) fn signed(n: i64) -> Take {
-        let count = usize::try_from(n.unsigned_abs()).unwrap_or(usize::MAX);
-        if n < 0 { Take::Last(count) } else { Take::Range { start: 0, count } }
-    }
-}
-
 impl Relation {
     pub(crate) fn new(step: Step, inputs: Vec<Relation>) -> Relation {
-        let depth = inputs.iter().map(|input| input.0.depth + 1).max().unwrap_or(0);
+        let own = if let Step::Pivot { .. } = step { NESTED_STEPS } else { 1 };
+        let subqueries = step.exprs().into_iter().map(Expr::steps);
+        let depth =
+            inputs.iter().map(|input| input.0.depth + own).chain(subqueries).max().unwrap_or(0);
         if depth > MAX_STEPS {
-            return Relation::invalid(error!(Limit, "a query may be {MAX_STEPS} steps deep"));
+            return Relation::invalid(too_deep());
         }
         Relation(Arc::new(Tree { step, inputs, depth }))
     }
@@ -105,6 +47,22 @@ impl Relation {
         Relation::new(step, vec![self])
     }
 
+    /// One column for each value of `across`, of the aggregate `value` by the `index` columns.
+    pub(crate) fn pivot(self, index: Vec<Sym>, across: Sym, value: Expr) -> Relation {
+        use Builtin::{Count, CountDistinct, CountValid, Sum};
+        let fills_with_zero =
+            matches!(value.term(), Term::Call(Sum | Count | CountValid | CountDistinct));
+        let index = index.into_iter().map(|name| (name.clone(), Expr::name(name)));
+        let by = index.chain([("pivot head".into(), Expr::name(across))]).collect();
+        let cells =
+            Select { by, outputs: vec![("pivot value".into(), value)], ..Select::default() };
+        self.then(Step::Select(cells)).then(Step::Pivot { fills_with_zero })
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.0.depth
+    }
+
     pub(crate) fn step(&self) -> &Step {
         &self.0.step
     }
@@ -117,4 +75,11 @@ impl Relation {
     pub(super) fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
+}
+
+pub(super) fn too_deep() -> RayError {
+    error!(
+        Limit,
+        "a query may be {MAX_STEPS} steps deep, where a subquery counts as {NESTED_STEPS}"
+    )
 }

@@ -40,7 +40,7 @@ pub struct Grouped {
     by: Vec<Named>,
 }
 
-fn named(exprs: impl IntoIterator<Item = (impl Into<Sym>, Expr)>) -> Vec<Named> {
+pub(super) fn named(exprs: impl IntoIterator<Item = (impl Into<Sym>, Expr)>) -> Vec<Named> {
     exprs.into_iter().map(|(name, expr)| (name.into(), expr)).collect()
 }
 
@@ -58,7 +58,7 @@ impl<S> Query<S> {
         &self.relation
     }
 
-    fn then<T>(&self, step: Step) -> Query<T> {
+    pub(super) fn then<T>(&self, step: Step) -> Query<T> {
         Query::from_relation(self.relation.clone().then(step))
     }
 

@@ -250,6 +250,31 @@ methods! {
     top(n) Top
     /// The group's `n` least values that are not null.
     bottom(n) Bot
+
+    /// The value from `rows` rows earlier in the group or window, or null.
+    lag(rows) Lag
+    /// The value from `rows` rows later in the group or window, or null.
+    lead(rows) Lead
+    /// The value in the frame's row `n`, counted from 1, or null.
+    nth(n) Nth
+    /// Each value less the one before it.
+    deltas() Deltas
+    /// Each value over the one before it.
+    ratios() Ratios
+    /// Whether each value differs from the one before it, or is first.
+    differ() Differ
+    /// The latest value that is not null.
+    fills() Fills
+    /// The total so far.
+    running_sum() Sums
+    /// The product so far.
+    running_prod() Prds
+    /// The mean so far.
+    running_avg() Avgs
+    /// The least value so far.
+    running_min() Mins
+    /// The greatest value so far.
+    running_max() Maxs
 }
 
 impl Expr {

@@ -1,15 +1,21 @@
 //! The front door: tables, lazy queries and the builder for queries made at run time.
 
 mod builder;
+mod changes;
 mod csv;
 mod exprs;
+mod joins;
 mod run;
 mod table;
+mod windows;
 
 pub use crate::optimize::Pass;
-pub use crate::plan::{Expr, SortKey};
+pub use crate::plan::{Expr, JoinKind, SortKey, WindowFrame};
 pub use builder::{Grouped, Query};
+pub use changes::Update;
 pub use csv::*;
 pub use exprs::{apply, col, count, lit, param};
+pub use joins::{On, WindowStart};
 pub use run::Options;
 pub use table::{Dynamic, Table};
+pub use windows::{Over, dense_rank, ntile, rank, row_number};

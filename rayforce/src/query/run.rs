@@ -60,13 +60,13 @@ impl Options {
     }
 
     pub(crate) fn run(&self, relation: &Relation) -> Result<Frame> {
-        let (mut plan, inputs) = bind(relation)?;
+        let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
         optimize(&mut plan, &self.disabled);
         execute(self.context(), &plan, &inputs)
     }
 
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
-        let (mut plan, inputs) = bind(relation)?;
+        let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
         let written = plan.explain(&inputs);
         optimize(&mut plan, &self.disabled);
         Ok(format!("As written:\n{written}\nOptimized:\n{}", plan.explain(&inputs)))
@@ -96,6 +96,6 @@ impl<S> Query<S> {
 
     /// The names and types of its result, without running it. Fails on a wrong name or type.
     pub fn fields(&self) -> Result<Vec<Field>> {
-        Ok(bind(self.relation())?.0.result_fields())
+        Ok(bind(self.relation(), &|part| Options::new().run(part))?.0.result_fields())
     }
 }

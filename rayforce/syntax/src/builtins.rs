@@ -14,6 +14,8 @@ pub enum Class {
     Aggregate,
     /// A group's rows in, a vector out. Without `by:`, the vector is the result's column.
     Collection,
+    /// One value out for each row, from the rows around it in its group.
+    Running,
 }
 
 /// When a builtin's result may be null.
@@ -192,6 +194,30 @@ builtins! {
     Desc "desc" Collection OrderedList Propagate "`(desc x)`: the values, greatest first."
     Top "top" Collection Top Never "`(top x n)`: the n greatest non-null values."
     Bot "bot" Collection Top Never "`(bot x n)`: the n least non-null values."
+
+    RowNumber "row-number" Running Count Never "`(row-number)`: the row's place in its window's order, from 1."
+    Rank "rank" Running Count Never "`(rank)`: the place of the first row that ties with this one."
+    DenseRank "dense-rank" Running Count Never "`(dense-rank)`: `rank`, with no gaps after ties."
+    Ntile "ntile" Running Tiles Never "`(ntile n)`: which of n even parts the row is in, from 1."
+    Lag "lag" Running Shift Always "`(lag x [n])`: x from n rows earlier; n is 1 by default."
+    Lead "lead" Running Shift Always "`(lead x [n])`: x from n rows later; n is 1 by default."
+    Nth "nth" Running Shift Always "`(nth x n)`: x from the frame's row n, counted from 1."
+    Deltas "deltas" Running Delta Always "`(deltas x)`: x less the x before it."
+    Ratios "ratios" Running Real Always "`(ratios x)`: x over the x before it."
+    Differ "differ" Running Differs Never "`(differ x)`: whether x differs from the x before it, or is first."
+    Fills "fills" Running Same Propagate "`(fills x)`: the latest non-null value."
+    Sums "sums" Running Sum Never "`(sums x)`: the total so far."
+    Prds "prds" Running Product Never "`(prds x)`: the product so far."
+    Avgs "avgs" Running Mean Propagate "`(avgs x)`: the mean so far."
+    Mins "mins" Running Ordered Propagate "`(mins x)`: the least value so far."
+    Maxs "maxs" Running Ordered Propagate "`(maxs x)`: the greatest value so far."
+    Msum "msum" Running MovingSum Never "`(msum n x)`: the total of the last n rows."
+    Mavg "mavg" Running MovingMean Branches "`(mavg n x)`: the mean of the last n rows."
+    Mmin "mmin" Running MovingOrdered Branches "`(mmin n x)`: the least of the last n rows."
+    Mmax "mmax" Running MovingOrdered Branches "`(mmax n x)`: the greatest of the last n rows."
+    Mcount "mcount" Running MovingCount Never "`(mcount n x)`: the non-null values among the last n rows."
+    Mvar "mvar" Running MovingReal Branches "`(mvar n x)`: the population variance of the last n rows."
+    Mdev "mdev" Running MovingReal Branches "`(mdev n x)`: the population standard deviation of the last n rows."
 }
 
 impl Builtin {
@@ -226,6 +252,11 @@ impl Builtin {
         Self::from_name(suffix).filter(|builtin| {
             matches!(builtin.signature().rule, CalendarField | ClockField | DateOf | TimeOf)
         })
+    }
+
+    /// Whether it is called with no argument. `count` may also have one.
+    pub fn takes_no_argument(self) -> bool {
+        matches!(self, Builtin::Count | Builtin::RowNumber | Builtin::Rank | Builtin::DenseRank)
     }
 
     /// Whether the last argument is a setting: one value for the whole query, never a column. For

@@ -86,6 +86,10 @@ fn call<'n, S: Span>(head: &Node<S>, args: &'n [Node<S>]) -> Result<Form<'n, S>,
         (Builtin::Count, [arg]) if let Some(("distinct", [x])) = arg.as_call() => {
             Form::Call(Builtin::CountDistinct, vec![resolve(x)?])
         }
+        (Builtin::Lag | Builtin::Lead, [x]) => Form::Call(
+            builtin,
+            vec![resolve(x)?, Resolved { form: Form::Literal(Literal::I64(1)), node: x }],
+        ),
         (Builtin::Within, [x, pair]) => match bounds(pair)? {
             Some([low, high]) => Form::Call(builtin, vec![resolve(x)?, low, high]),
             None => Form::Other,
@@ -102,6 +106,8 @@ fn check_arity<S: Span>(
     let (name, signature) = (builtin.name(), builtin.signature());
     let wanted = match builtin {
         Builtin::Count => given.min(1),
+        _ if builtin.takes_no_argument() => 0,
+        Builtin::Lag | Builtin::Lead => given.clamp(1, 2),
         Builtin::Within => 2,
         Builtin::If if given < 2 => refuse!(Domain, head.span, "`if` needs a test and a value"),
         Builtin::If => given,

@@ -50,6 +50,15 @@ pub enum Rule {
     Collect,
     OrderedList,
     Top,
+    Tiles,
+    Shift,
+    Delta,
+    Differs,
+    MovingSum,
+    MovingMean,
+    MovingOrdered,
+    MovingCount,
+    MovingReal,
 }
 
 impl Rule {
@@ -60,7 +69,8 @@ impl Rule {
             Between | Branch | Substring | Replace => 3,
             Add | Subtract | Multiply | Divide | FloorDivide | Remainder | Bucket | RealPair
             | Compare | Extreme | ConditionPair | Fill | Find | Match | Concat | Zone
-            | Truncate | AddMonths | Top => 2,
+            | Truncate | AddMonths | Top | Shift | MovingSum | MovingMean | MovingOrdered
+            | MovingCount | MovingReal => 2,
             _ => 1,
         }
     }
@@ -137,6 +147,16 @@ impl Rule {
             (Collect, &[a]) => a.list(),
             (OrderedList, &[a]) if a.is_atom() => a.list(),
             (Top, &[a, n]) if a.is_atom() && offset(n) => a.list(),
+            (Tiles, &[n]) if offset(n) => I64,
+            (Shift, &[a, n]) if offset(n) => a,
+            (Delta, &[a]) if a.is_float() => F64,
+            (Delta, &[a]) if a.is_integer() || a.is_temporal() => I64,
+            (Differs, &[a]) if a.is_atom() => B8,
+            (MovingSum, &[n, a]) if offset(n) => Sum.result(&[a])?,
+            (MovingMean, &[n, a]) if offset(n) => Mean.result(&[a])?,
+            (MovingOrdered, &[n, a]) if offset(n) => Ordered.result(&[a])?,
+            (MovingCount, &[n, _]) if offset(n) => I64,
+            (MovingReal, &[n, a]) if offset(n) => Real.result(&[a])?,
             _ => return None,
         })
     }
@@ -169,8 +189,19 @@ impl Rule {
             Zone => "expected a timestamp and the name of a zone, found `{A}` and `{B}`",
             Truncate => "expected a unit and a date or timestamp, found `{A}` and `{B}`",
             AddMonths => "expected a date or timestamp and an integer, found `{A}` and `{B}`",
-            Ordered | CountDistinct | OrderedList => "expected values with an order, found `{A}`",
+            Ordered | CountDistinct | OrderedList | Differs => {
+                "expected values with an order, found `{A}`"
+            }
             Top => "expected values with an order and an integer, found `{A}` and `{B}`",
+            Tiles => "expected an integer, found `{A}`",
+            Shift => "expected a value and an integer, found `{A}` and `{B}`",
+            Delta => "expected a number or a time, found `{A}`",
+            MovingSum | MovingMean | MovingReal => {
+                "expected a row count and a number, found `{A}` and `{B}`"
+            }
+            MovingOrdered | MovingCount => {
+                "expected a row count and a value, found `{A}` and `{B}`"
+            }
         }
     }
 }

@@ -8,21 +8,21 @@ use crate::data::{Chunk, Column, DataType, MORSEL, Values, Vector, append_validi
 use crate::exec::flow::Flow;
 use crate::exec::keys::Packer;
 use crate::exec::stream::Rows;
-use crate::kernel::aggregate::{FoldKind, Inputs, Reducer, Row, Simple};
+use crate::kernel::aggregate::{FoldKind, Inputs, Reducer, Row, Simple, Slider};
 use crate::kernel::lists::Summary;
 use crate::kernel::loops;
 use crate::runtime::{Context, Result};
 
 /// One batch of rows: the words of each of [`Folding::flows`].
-pub(super) type Batch<'b> = dyn Fn(usize) -> &'b [u64] + 'b;
+pub(in crate::exec) type Batch<'b> = dyn Fn(usize) -> &'b [u64] + 'b;
 
-pub(super) struct Folding {
+pub(in crate::exec) struct Folding {
     /// The key words, the row number, then every input. None is ever null.
-    pub(super) flows: Vec<Flow>,
+    pub(in crate::exec) flows: Vec<Flow>,
     pub(super) key_words: usize,
     pub(super) lists: Vec<List>,
     /// The state of a group with no rows.
-    pub(super) empty: Vec<u64>,
+    pub(in crate::exec) empty: Vec<u64>,
     passes: Vec<Pass>,
     /// A pass, and which of its results. The lists' outputs follow these.
     outputs: Vec<(usize, usize)>,
@@ -35,6 +35,16 @@ struct Pass {
     offset: usize,
     inputs: [usize; 2],
     present: Option<usize>,
+}
+
+impl Pass {
+    fn inputs<'b>(&self, batch: &Batch<'b>) -> Inputs<'b> {
+        Inputs {
+            a: batch(self.inputs[0]),
+            b: batch(self.inputs[1]),
+            present: self.present.map(batch),
+        }
+    }
 }
 
 pub(super) struct List {
@@ -71,7 +81,7 @@ fn presence(flows: &[Flow]) -> Option<Flow> {
 }
 
 impl Folding {
-    pub(super) fn new(rows: &Rows, keys: &Packer, parts: &[Part]) -> Folding {
+    pub(in crate::exec) fn new(rows: &Rows, keys: &Packer, parts: &[Part]) -> Folding {
         let mut folding = Folding {
             flows: keys.words.iter().cloned().chain([rows.numbers()]).collect(),
             key_words: keys.words.len(),
@@ -93,9 +103,8 @@ impl Folding {
                     place(&mut words, index, *simple, flow, rows);
                 }
                 Part::Fold(kind, inputs) => {
-                    let results = if let FoldKind::Least(count) = kind { *count } else { 1 };
                     folding.sources[index] =
-                        Source::Outputs(folding.pass(kind.reducer(), inputs, results));
+                        Source::Outputs(folding.pass(kind.reducer(), inputs, kind.outputs()));
                 }
                 Part::List(summary, values) => {
                     folding.sources[index] = Source::List(folding.lists.len());
@@ -151,13 +160,14 @@ impl Folding {
     }
 
     /// Adds each row to the group in its slot or, with no slots, to slot 0.
-    pub(super) fn update(&self, states: &mut [u64], slots: Option<&[u64]>, batch: &Batch<'_>) {
+    pub(in crate::exec) fn update(
+        &self,
+        states: &mut [u64],
+        slots: Option<&[u64]>,
+        batch: &Batch<'_>,
+    ) {
         for pass in &self.passes {
-            let inputs = Inputs {
-                a: batch(pass.inputs[0]),
-                b: batch(pass.inputs[1]),
-                present: pass.present.map(batch),
-            };
+            let inputs = pass.inputs(batch);
             match slots {
                 Some(slots) => pass.reducer.update_groups(states, self.row(pass), slots, inputs),
                 None => pass.reducer.update_one(states, self.row(pass), inputs),
@@ -165,7 +175,52 @@ impl Folding {
         }
     }
 
-    pub(super) fn merge(&self, states: &mut [u64], into: &[u64], others: &[u64], from: &[u64]) {
+    /// Like [`Self::update`], and writes the state after each row to `after`.
+    pub(in crate::exec) fn scan(
+        &self,
+        states: &mut [u64],
+        slots: &[u64],
+        batch: &Batch<'_>,
+        after: &mut [u64],
+    ) {
+        self.passes.iter().for_each(|pass| {
+            pass.reducer.scan(states, self.row(pass), slots, pass.inputs(batch), after)
+        });
+    }
+
+    /// Writes the state of each frame of positions in `batch`. `sliders` is kept between calls.
+    pub(in crate::exec) fn slide(
+        &self,
+        sliders: &mut Vec<Slider>,
+        frames: &[[u32; 2]],
+        batch: &Batch<'_>,
+        states: &mut [u64],
+    ) {
+        sliders.resize_with(self.passes.len(), Slider::default);
+        for (pass, slider) in self.passes.iter().zip(sliders) {
+            pass.reducer.slide(slider, frames, pass.inputs(batch), states, self.row(pass));
+        }
+    }
+
+    /// Like [`Self::finish`], for the first `len` slots.
+    pub(in crate::exec) fn finish_first(
+        &self,
+        ctx: &Context,
+        states: &[u64],
+        len: usize,
+    ) -> Result<Vec<Column>> {
+        let mut slots = ctx.scratch::<u64>(len)?;
+        slots.iter_mut().zip(0..).for_each(|(slot, number)| *slot = number);
+        self.finish(ctx, states, &slots)
+    }
+
+    pub(in crate::exec) fn merge(
+        &self,
+        states: &mut [u64],
+        into: &[u64],
+        others: &[u64],
+        from: &[u64],
+    ) {
         self.passes
             .iter()
             .for_each(|pass| pass.reducer.merge_groups(states, into, others, from, self.row(pass)));
@@ -194,7 +249,7 @@ impl Folding {
     }
 
     /// Sorts the outputs back into their parts.
-    pub(super) fn results(&self, outputs: &[Flow]) -> Vec<Vec<Flow>> {
+    pub(in crate::exec) fn results(&self, outputs: &[Flow]) -> Vec<Vec<Flow>> {
         let of_part = |source: &Source| match *source {
             Source::Outputs(ref range) => outputs[range.clone()].to_vec(),
             Source::List(list) => vec![outputs[self.outputs.len() + list].clone()],

@@ -16,7 +16,7 @@ use crate::runtime::{Context, Result};
 /// Where each list starts among the items, then the end.
 pub(in crate::exec) type Offsets = Vec<i64>;
 
-fn offsets_of(lengths: impl Iterator<Item = usize>) -> Offsets {
+pub(in crate::exec) fn offsets_of(lengths: impl Iterator<Item = usize>) -> Offsets {
     let ends = lengths.scan(0, |end, len| {
         *end += len as i64;
         Some(*end)

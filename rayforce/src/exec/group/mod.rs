@@ -9,14 +9,14 @@ mod merged;
 mod partitioned;
 mod table;
 
-use folding::Folding;
+pub(super) use folding::Folding;
 
-use super::Run;
 use super::aggregate::Recipe;
 use super::flow::Flow;
 use super::keys::Packer;
 use super::stream::{Rows, Stream};
-use crate::data::Column;
+use super::{Run, sort};
+use crate::data::{Column, DataType};
 use crate::kernel::aggregate::FoldKind;
 use crate::kernel::lists::Summary;
 use crate::plan::{Aggregate, Definition, ExprId};
@@ -77,29 +77,47 @@ pub(super) fn reduce(ctx: &Context, rows: &Rows, keys: &Packer, parts: &[Part]) 
     Ok(Groups { rows: Rows::all(len), first_rows, results: folding.results(&outputs) })
 }
 
+/// `ordered` says whether anything can tell the order of the groups.
 pub(super) fn run(
     run: &Run,
-    input: &Stream,
+    mut input: Stream,
     keys: &[Definition],
     aggregates: &[Aggregate],
+    ordered: bool,
 ) -> Result<Stream> {
-    let mut lowering = run.lowering(input);
+    // Rows that are out of order can stay so, if each group keeps the least of their ranks.
+    let mut ranks = sort::pack_ascending(&input.ranks);
+    if aggregates.iter().any(Aggregate::sees_order) || ranks.len() > 2 {
+        (input, ranks) = (input.in_order(&run.ctx)?, Vec::new());
+    }
+    let ranks: Vec<Flow> =
+        ranks.into_iter().map(|word| word.flow).filter(|_| ordered && !keys.is_empty()).collect();
+
+    let mut lowering = run.lowering(&input);
     let key_flows = lowering.all(keys.iter().map(|(_, expr)| *expr))?;
     let packed = Packer::for_equality(&key_flows);
-    let recipe = Recipe::new(run, &mut lowering, &input.rows, &packed, aggregates)?;
+    let mut recipe = Recipe::new(run, &mut lowering, &input.rows, &packed, aggregates)?;
+    let least_rank =
+        (!ranks.is_empty()).then(|| recipe.add(Part::Fold(FoldKind::LeastPair, ranks.clone())));
     let groups = reduce(&run.ctx, &input.rows, &packed, &recipe.parts)?;
     let results = recipe.finish(&run.ctx, &groups)?;
 
     // A group's keys are those of its first row, so packed words never need unpacking.
     let columns = keys.iter().map(|(column, _)| *column).zip(key_flows).collect();
-    let mut output =
-        Stream { rows: input.rows.clone(), columns }.only(&run.ctx, groups.first_rows)?;
+    let mut output = Stream { rows: input.rows.clone(), columns, ranks: Vec::new() }
+        .only(&run.ctx, groups.first_rows)?;
     output.rows = groups.rows;
     output.columns.extend(aggregates.iter().map(|aggregate| aggregate.column).zip(results));
+    if let Some(part) = least_rank {
+        output.ranks.extend(
+            groups.results[part][..ranks.len()].iter().map(|word| word.read_as(DataType::U64)),
+        );
+    }
     Ok(output)
 }
 
 pub(super) fn distinct(run: &Run, input: Stream, keys: &[ExprId]) -> Result<Stream> {
+    let input = input.in_order(&run.ctx)?;
     let keys = Packer::for_equality(&run.lowering(&input).all(keys.iter().copied())?);
     let groups = reduce(&run.ctx, &input.rows, &keys, &[])?;
     input.only(&run.ctx, groups.first_rows)

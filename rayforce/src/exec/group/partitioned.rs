@@ -8,20 +8,14 @@ use super::Reduced;
 use super::folding::{Folding, List};
 use super::table::{Found, GroupTable};
 use crate::data::word::Width;
-use crate::data::{Column, ColumnBuilder, DataType, morsels, ranges};
+use crate::data::{Column, ColumnBuilder, DataType, morsels};
 use crate::exec::flow::{Flow, Mover};
-use crate::exec::program::Program;
+use crate::exec::partition::{partition_bits, piece_ranges, split};
 use crate::exec::sort::{check_row_limit, row_numbers};
 use crate::exec::stream::Rows;
 use crate::kernel::hash::Hasher;
-use crate::kernel::scatter::{
-    PIECE_ROWS, Piece, assign_places, bucket_len, collect_bucket, scatter,
-};
+use crate::kernel::scatter::{Piece, assign_places, bucket_len, collect_bucket, scatter};
 use crate::runtime::{Context, Result, Scratch};
-
-/// Rows whose table fits the L2 cache, even if each is a group.
-const PARTITION_ROWS: usize = 16 << 10;
-const MAX_PARTITION_BITS: u32 = 9;
 
 struct Partition {
     first_rows: Scratch<u32>,
@@ -31,10 +25,9 @@ struct Partition {
 }
 
 pub(super) fn reduce(ctx: &Context, rows: &Rows, folding: &Folding) -> Result<Reduced> {
-    let wanted = (rows.range.len() / PARTITION_ROWS).max(1).ilog2().min(MAX_PARTITION_BITS);
-    let bits = if folding.key_words == 0 { 0 } else { wanted };
-    let piece_ranges: Vec<Range<usize>> = ranges(rows.range.clone(), PIECE_ROWS).collect();
-    let pieces = split(ctx, rows, folding, &piece_ranges, bits)?;
+    let bits = if folding.key_words == 0 { 0 } else { partition_bits(rows.range.len()) };
+    let piece_ranges = piece_ranges(rows);
+    let pieces = split(ctx, rows, &folding.flows, folding.key_words, Hasher::new(), bits)?;
     check_row_limit((0..1 << bits).map(|bucket| bucket_len(&pieces, bucket)).sum())?;
     let start = || Ok(Buffers::default());
     let (_, partitions) = ctx.map_with(0..1 << bits, start, |buffers, bucket| {
@@ -53,38 +46,6 @@ pub(super) fn reduce(ctx: &Context, rows: &Rows, folding: &Folding) -> Result<Re
         if bits == 0 { Ok(all) } else { mover.apply(&all) }
     });
     Ok(Reduced { len, first_rows, outputs: outputs.collect::<Result<_>>()? })
-}
-
-fn split(
-    ctx: &Context,
-    rows: &Rows,
-    folding: &Folding,
-    ranges: &[Range<usize>],
-    bits: u32,
-) -> Result<Vec<Piece>> {
-    let (program, hasher) = (Program::new(&rows.filters, &folding.flows), Hasher::new());
-    let room = rows.range.len().min(PIECE_ROWS);
-    let start = || {
-        Ok((
-            program.machine(room),
-            ctx.scratch::<u64>(room * folding.flows.len())?,
-            ctx.scratch::<u32>(room)?,
-        ))
-    };
-    let (_, pieces) = ctx.map_with(ranges, start, |(machine, words, buckets), range| {
-        let mut len = 0;
-        machine.run(range.clone(), &mut |morsel| {
-            for (flow, column) in words.chunks_mut(room).enumerate() {
-                column[len..][..morsel.len()].copy_from_slice(morsel.output(flow).words());
-            }
-            len += morsel.len();
-            Ok(())
-        })?;
-        let columns: Vec<&[u64]> = words.chunks(room).map(|column| &column[..len]).collect();
-        hasher.buckets(&columns[..folding.key_words], bits, &mut buckets[..len]);
-        Piece::new(ctx, &columns, &mut buckets[..len], 1 << bits)
-    })?;
-    Ok(pieces)
 }
 
 /// One thread's working memory.

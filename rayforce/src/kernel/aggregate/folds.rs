@@ -147,6 +147,32 @@ impl Fold for Least {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct LeastPair;
+
+impl Fold for LeastPair {
+    fn width(self) -> usize {
+        2
+    }
+
+    fn empty(self, state: &mut [u64]) {
+        state.fill(u64::MAX);
+    }
+
+    #[inline(always)]
+    fn update(self, state: &mut [u64], a: u64, b: u64) {
+        (state[0], state[1]) = (state[0], state[1]).min((a, b));
+    }
+
+    fn merge(self, state: &mut [u64], other: &[u64]) {
+        self.update(state, other[0], other[1]);
+    }
+
+    fn finish(self, state: &[u64], output: usize) -> Result<Option<u64>> {
+        Ok(Some(state[output]))
+    }
+}
+
 /// State: a bit for each possible value.
 #[derive(Clone, Copy)]
 pub(super) struct Tally(pub(super) usize);

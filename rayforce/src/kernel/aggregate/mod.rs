@@ -5,10 +5,12 @@ mod folds;
 mod moments;
 mod reducer;
 mod simple;
+mod slider;
 
 pub(crate) use moments::{Pairing, Spread};
 pub(crate) use reducer::{Inputs, Reducer, Row};
 pub(crate) use simple::Simple;
+pub(crate) use slider::Slider;
 
 use crate::data::DataType;
 use crate::runtime::Result;
@@ -29,11 +31,21 @@ pub(crate) enum FoldKind {
     Pairing(Pairing),
     /// That many least keys, each an output.
     Least(usize),
+    /// The least pair of unsigned words, by the first and then the second; each is an output.
+    LeastPair,
     /// The number of different values below this.
     Tally(usize),
 }
 
 impl FoldKind {
+    pub(crate) fn outputs(self) -> usize {
+        match self {
+            FoldKind::Least(count) => count,
+            FoldKind::LeastPair => 2,
+            _ => 1,
+        }
+    }
+
     pub(crate) fn reducer(self) -> Box<dyn Reducer> {
         match self {
             FoldKind::Simple(simple) => simple.reducer(None),
@@ -43,6 +55,7 @@ impl FoldKind {
             FoldKind::Spread(spread) => Box::new(spread),
             FoldKind::Pairing(pairing) => Box::new(pairing),
             FoldKind::Least(count) => Box::new(folds::Least(count)),
+            FoldKind::LeastPair => Box::new(folds::LeastPair),
             FoldKind::Tally(values) => Box::new(folds::Tally(values)),
         }
     }

@@ -1,6 +1,6 @@
 //! The loops that drive a fold over many rows and groups.
 
-use super::Fold;
+use super::{Fold, Slider};
 use crate::data::Vector;
 use crate::runtime::Result;
 use crate::runtime::simd::vectorized;
@@ -29,6 +29,15 @@ pub(crate) struct Inputs<'i> {
     pub(crate) present: Option<&'i [u64]>,
 }
 
+impl Inputs<'_> {
+    #[inline(always)]
+    pub(super) fn add(self, fold: impl Fold, state: &mut [u64], at: usize) {
+        if self.present.is_none_or(|present| present[at] != 0) {
+            fold.update(state, self.a[at], self.b[at]);
+        }
+    }
+}
+
 /// A fold behind a pointer, a batch at a time.
 pub(crate) trait Reducer: Send + Sync {
     fn state_width(&self) -> usize;
@@ -40,6 +49,26 @@ pub(crate) trait Reducer: Send + Sync {
 
     /// Adds every row to the group in slot 0.
     fn update_one(&self, states: &mut [u64], row: Row, inputs: Inputs<'_>);
+
+    /// Like `update_groups`, and copies the group's state after each row into that row of `after`.
+    fn scan(
+        &self,
+        states: &mut [u64],
+        row: Row,
+        slots: &[u64],
+        inputs: Inputs<'_>,
+        after: &mut [u64],
+    );
+
+    /// Writes the state of each frame of positions in `inputs`, in the frame's row of `states`.
+    fn slide(
+        &self,
+        slider: &mut Slider,
+        frames: &[[u32; 2]],
+        inputs: Inputs<'_>,
+        states: &mut [u64],
+        row: Row,
+    );
 
     /// Merges each `from` slot of `others` into its `into` slot of `states`.
     fn merge_groups(
@@ -94,6 +123,42 @@ impl<F: Fold> Reducer for F {
         }
         let (fold, state) = (*self, &mut states[row.at(0, self.width())]);
         vectorized!(fold.update_all(state, inputs.a, inputs.b));
+    }
+
+    fn scan(
+        &self,
+        states: &mut [u64],
+        row: Row,
+        slots: &[u64],
+        inputs: Inputs<'_>,
+        after: &mut [u64],
+    ) {
+        let (fold, width) = (*self, self.width());
+        for (lane, (&slot, after)) in
+            slots.iter().zip(after.chunks_exact_mut(row.stride)).enumerate()
+        {
+            let state = &mut states[row.at(slot, width)];
+            inputs.add(fold, state, lane);
+            after[row.at(0, width)].copy_from_slice(state);
+        }
+    }
+
+    fn slide(
+        &self,
+        slider: &mut Slider,
+        frames: &[[u32; 2]],
+        inputs: Inputs<'_>,
+        states: &mut [u64],
+        row: Row,
+    ) {
+        for (&[start, end], states) in frames.iter().zip(states.chunks_exact_mut(row.stride)) {
+            slider.fold(
+                *self,
+                inputs,
+                start as usize..end as usize,
+                &mut states[row.at(0, self.width())],
+            );
+        }
     }
 
     fn merge_groups(

@@ -1,8 +1,13 @@
 //! Resolves names and checks types, turning a relation into a plan.
 
+mod change;
+mod join;
+mod pivot;
 mod scope;
 mod select;
+mod subquery;
 mod typing;
+mod window;
 
 use hashbrown::HashMap;
 
@@ -10,31 +15,57 @@ use super::{ColumnId, ExprId, Inputs, NodeId, Op, Plan, Relation, Step, unknown_
 use crate::data::{ColumnType, DataType, Frame, Sym};
 use crate::runtime::{Result, bail};
 
-pub(crate) fn bind(relation: &Relation) -> Result<(Plan, Inputs)> {
-    let mut binder = Binder::default();
-    let Rows { node, names } = binder.relation(relation)?;
+/// `run` computes a relation whose values decide the plan's columns, as a pivot's do.
+pub(crate) fn bind(
+    relation: &Relation,
+    run: &dyn Fn(&Relation) -> Result<Frame>,
+) -> Result<(Plan, Inputs)> {
+    let mut binder =
+        Binder { run, plan: Plan::default(), inputs: Inputs::default(), bound: HashMap::new() };
+    let Rows { node, names, .. } = binder.relation(relation)?;
     (binder.plan.root, binder.plan.result) = (node, names);
     Ok((binder.plan, binder.inputs))
 }
 
-#[derive(Default)]
-struct Binder {
+struct Binder<'b> {
+    run: &'b dyn Fn(&Relation) -> Result<Frame>,
     plan: Plan,
     inputs: Inputs,
     /// By identity, so that a relation that is used twice is one node.
     bound: HashMap<usize, Rows>,
 }
 
+type Names = Vec<(Sym, ColumnId)>;
+
 /// A node, and those of its columns that have names.
 #[derive(Clone)]
 struct Rows {
     node: NodeId,
-    names: Vec<(Sym, ColumnId)>,
+    /// The columns that come out.
+    names: Names,
+    /// Further names that later steps may use: `alias.column`, and a join's right keys.
+    extra: Names,
 }
 
 impl Rows {
+    fn new(node: NodeId, names: Names) -> Rows {
+        Rows { node, names, extra: Names::new() }
+    }
+
     fn find(&self, name: &str) -> Option<ColumnId> {
-        self.names.iter().find(|(known, _)| known == name).map(|(_, column)| *column)
+        self.names
+            .iter()
+            .chain(&self.extra)
+            .find(|(known, _)| known == name)
+            .map(|(_, column)| *column)
+    }
+
+    /// Replaces a column in place, or appends it.
+    fn set(&mut self, name: Sym, column: ColumnId) {
+        match self.names.iter_mut().find(|(known, _)| *known == name) {
+            Some(named) => named.1 = column,
+            None => self.names.push((name, column)),
+        }
     }
 
     fn column(&self, name: &str) -> Result<ColumnId> {
@@ -42,13 +73,17 @@ impl Rows {
     }
 }
 
-impl Binder {
+impl Binder<'_> {
     /// Works from a stack, since a chain of steps may be long.
     fn relation(&mut self, root: &Relation) -> Result<Rows> {
         let (mut waiting, mut done) = (vec![(root, false)], Vec::new());
         while let Some((relation, has_inputs)) = waiting.pop() {
             if let Some(rows) = self.bound.get(&relation.identity()) {
                 done.push(rows.clone());
+            } else if let Step::Pivot { fills_with_zero } = relation.step() {
+                let rows = self.pivot(&relation.inputs()[0], *fills_with_zero)?;
+                self.bound.insert(relation.identity(), rows.clone());
+                done.push(rows);
             } else if has_inputs {
                 let inputs = done.split_off(done.len() - relation.inputs().len());
                 let rows = self.step(relation.step(), inputs)?;
@@ -65,20 +100,32 @@ impl Binder {
         Ok(done.remove(0))
     }
 
-    fn step(&mut self, step: &Step, mut inputs: Vec<Rows>) -> Result<Rows> {
+    fn step(&mut self, step: &Step, inputs: Vec<Rows>) -> Result<Rows> {
+        let mut inputs = inputs.into_iter();
+        let mut input = || inputs.next().expect("a step is made with its inputs");
         match step {
             Step::Invalid(error) => Err(error.clone()),
             Step::Scan(frame) => Ok(self.scan(frame)),
-            Step::Select(select) => self.select(inputs.remove(0), select),
-            Step::Distinct(names) => self.distinct(inputs.remove(0), names),
+            Step::Select(select) => self.select(input(), select),
+            Step::Distinct(names) => self.distinct(input(), names),
             Step::Ungroup => {
-                let rows = inputs.remove(0);
+                let rows = input();
                 let is_list =
                     |column: &ColumnId| matches!(self.plan[*column].ty.dtype, DataType::List(_));
                 let lists: Vec<ColumnId> =
                     rows.names.iter().map(|(_, column)| *column).filter(is_list).collect();
                 Ok(self.ungroup(rows, &lists))
             }
+            Step::Alias(alias) => Ok(input().aliased(alias)),
+            Step::Join(join) => self.join(input(), input(), join),
+            Step::AsofJoin { keys, inner } => self.asof_join(input(), input(), keys, *inner),
+            Step::WindowJoin(join) => self.window_join(input(), input(), join),
+            Step::Union { by_name } => self.union(input(), input(), *by_name),
+            Step::Upsert(keys) => self.upsert(input(), input(), keys),
+            Step::Window(window) => self.window(input(), window),
+            Step::Update(update) => self.update(input(), update),
+            Step::Delete(filters) => self.delete(input(), filters),
+            Step::Pivot { .. } => unreachable!("a pivot runs its input instead of binding it"),
         }
     }
 
@@ -94,7 +141,7 @@ impl Binder {
         let columns = names.iter().map(|(_, column)| *column).zip(0..).collect();
         self.inputs.tables.push(frame.clone());
         let scan = Op::Scan { table: self.inputs.tables.len() - 1, columns };
-        Rows { node: self.plan.add_node(scan, Vec::new()), names }
+        Rows::new(self.plan.add_node(scan, Vec::new()), names)
     }
 
     fn distinct(&mut self, mut rows: Rows, names: &[Sym]) -> Result<Rows> {
@@ -127,8 +174,12 @@ impl Binder {
                     nullable: list.nullable_items,
                     nullable_items: !dtype.is_atom(),
                 };
-                let list = self.plan.column_expr(*column);
+                let (old, list) = (*column, self.plan.column_expr(*column));
                 *column = self.plan.add_column(name.clone(), ty);
+                rows.extra
+                    .iter_mut()
+                    .filter(|(_, same)| *same == old)
+                    .for_each(|named| named.1 = *column);
                 definitions.push((*column, list));
             }
         }

@@ -2,12 +2,16 @@
 
 use rayforce_syntax::{Builtin, Class};
 
+use super::subquery::Passes;
 use super::typing::MAX_BOUND_DEPTH;
 use super::{Binder, Rows};
 use crate::data::{ColumnType, DataType, Sym, Value};
 use crate::kernel::MAX_ARGS;
 use crate::plan::expr::too_large;
-use crate::plan::{Aggregate, Definition, Expr, ExprId, Op, Scalar, Term, unknown_column};
+use crate::plan::{
+    Aggregate, Definition, Expr, ExprId, Matching, NodeId, Op, Order, Over, Scalar, SortKey,
+    Subquery, Term, WindowFrame, unknown_column,
+};
 use crate::runtime::{Result, bail};
 
 /// How many values an expression has in a group. A call has the greatest shape of its arguments.
@@ -31,13 +35,23 @@ pub(super) enum Level {
     Argument,
 }
 
-pub(super) struct Scope<'s> {
-    pub(super) binder: &'s mut Binder,
+pub(super) struct Scope<'s, 'b> {
+    pub(super) binder: &'s mut Binder<'b>,
     /// Gains a node whenever an expression needs a column added to the rows.
     pub(super) rows: Rows,
     pub(super) keys: Vec<(Sym, Definition)>,
     /// Those that [`Level::Groups`] has asked for.
     pub(super) aggregates: Vec<Aggregate>,
+    /// The subqueries that [`Level::Groups`] has asked for.
+    pub(super) after_groups: Vec<(Matching, NodeId)>,
+    /// What an aggregate covers when it is computed on the rows.
+    pub(super) over: Over,
+    /// Whether that, or a group, may have no rows.
+    pub(super) may_be_empty: bool,
+    /// Under `update` with `where:`, the rows that aggregates cover.
+    pub(super) kept: Option<ExprId>,
+    /// The tests that enclose the expression being bound.
+    pub(super) branches: Vec<(ExprId, Passes)>,
     outputs: Vec<Output<'s>>,
     depth: usize,
 }
@@ -59,18 +73,23 @@ enum Meaning {
 
 /// An expression's level, and how many outputs come before it.
 #[derive(Clone, Copy)]
-struct Place {
-    level: Level,
+pub(super) struct Place {
+    pub(super) level: Level,
     earlier: usize,
 }
 
-impl<'s> Scope<'s> {
-    pub(super) fn new(binder: &'s mut Binder, rows: Rows) -> Scope<'s> {
+impl<'s, 'b> Scope<'s, 'b> {
+    pub(super) fn new(binder: &'s mut Binder<'b>, rows: Rows) -> Self {
         Scope {
             binder,
             rows,
             keys: Vec::new(),
             aggregates: Vec::new(),
+            after_groups: Vec::new(),
+            over: Over { partition: Vec::new(), order: Vec::new(), frame: WindowFrame::WHOLE },
+            may_be_empty: true,
+            kept: None,
+            branches: Vec::new(),
             outputs: Vec::new(),
             depth: 0,
         }
@@ -86,6 +105,26 @@ impl<'s> Scope<'s> {
     /// Binds an expression that sees no outputs.
     pub(super) fn on_rows(&mut self, expr: &Expr) -> Result<ExprId> {
         self.bind(expr, Place { level: Level::Rows, earlier: 0 })
+    }
+
+    pub(super) fn keys_on_rows(&mut self, exprs: &[Expr]) -> Result<Vec<ExprId>> {
+        exprs.iter().map(|expr| self.on_rows(expr).and_then(|key| self.binder.key(key))).collect()
+    }
+
+    pub(super) fn order(&mut self, keys: &[SortKey]) -> Result<Vec<Order>> {
+        let bind = |&SortKey { ref expr, descending, nulls_first }: &SortKey| {
+            let expr = self.on_rows(expr)?;
+            Ok(Order { expr: self.binder.key(expr)?, descending, nulls_first })
+        };
+        keys.iter().map(bind).collect()
+    }
+
+    /// Binds something that is computed whichever branch its reader takes.
+    fn unbranched<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let branches = std::mem::take(&mut self.branches);
+        let bound = bind(self);
+        self.branches = branches;
+        bound
     }
 
     /// Binds a declared output, once for each level.
@@ -152,9 +191,11 @@ impl<'s> Scope<'s> {
                     Meaning::Variable(value) => of_value(&value),
                 });
             }
+            Term::Subquery(_, Subquery::Exists { .. }) => return Ok(Shape::EachRow),
             Term::Call(builtin) => match builtin.signature().class {
                 Class::Aggregate => return Ok(Shape::One),
                 Class::Collection => return Ok(Shape::Collection),
+                Class::Running => return Ok(Shape::EachRow),
                 _ if builtin.ends_with_setting() => args = &args[..args.len().saturating_sub(1)],
                 _ => {}
             },
@@ -168,7 +209,7 @@ impl<'s> Scope<'s> {
         }
     }
 
-    fn bind(&mut self, expr: &Expr, place: Place) -> Result<ExprId> {
+    pub(super) fn bind(&mut self, expr: &Expr, place: Place) -> Result<ExprId> {
         self.depth += 1;
         let bound = if self.depth > MAX_BOUND_DEPTH {
             Err(too_large())
@@ -198,6 +239,7 @@ impl<'s> Scope<'s> {
             }
             Term::Param(value, ty) => Ok(self.param(value, *ty)),
             Term::Call(builtin) => self.call(*builtin, expr.args(), place),
+            Term::Subquery(relation, asked) => self.subquery(relation, asked, expr.args(), place),
             Term::Cast(dtype) => {
                 let arg = self.bind(&expr.args()[0], place)?;
                 self.binder.cast(arg, *dtype)
@@ -211,7 +253,7 @@ impl<'s> Scope<'s> {
 
     fn name(&mut self, name: &Sym, otherwise: &Option<Value>, place: Place) -> Result<ExprId> {
         Ok(match self.resolve(name, otherwise, place)? {
-            Meaning::Output(index) => self.output(index, place.level)?,
+            Meaning::Output(index) => self.unbranched(|scope| scope.output(index, place.level))?,
             Meaning::Key((_, source)) if place.level != Level::Groups => source,
             Meaning::Key((column, _)) | Meaning::Column(column) => {
                 self.binder.plan.column_expr(column)
@@ -268,21 +310,40 @@ impl<'s> Scope<'s> {
     }
 
     fn call(&mut self, builtin: Builtin, args: &[Expr], place: Place) -> Result<ExprId> {
-        let is_scalar = matches!(builtin.signature().class, Class::Scalar | Class::Variadic);
-        let inner = if is_scalar { place } else { Place { level: Level::Argument, ..place } };
-        let args = match args.split_last() {
-            Some((setting, args)) if builtin.ends_with_setting() => {
-                let mut args = self.bind_all(args, inner)?;
-                args.push(self.setting(builtin, setting, place)?);
-                args
-            }
-            _ => self.bind_all(args, inner)?,
-        };
-        if is_scalar {
-            self.binder.call(builtin, &args)
+        let class = builtin.signature().class;
+        if let Class::Scalar | Class::Variadic = class {
+            let args = self.arguments(builtin, args, place)?;
+            return self.binder.call(builtin, &args);
+        }
+        let level = if class == Class::Running { place.level } else { Level::Argument };
+        let args =
+            self.unbranched(|scope| scope.arguments(builtin, args, Place { level, ..place }))?;
+        if class == Class::Running {
+            self.running(builtin, args)
         } else {
             self.aggregate(builtin, args, place.level)
         }
+    }
+
+    fn arguments(&mut self, builtin: Builtin, args: &[Expr], place: Place) -> Result<Vec<ExprId>> {
+        let (outer, mut bound) = (self.branches.len(), Vec::with_capacity(args.len()));
+        for (index, arg) in args.iter().enumerate() {
+            let is_setting = builtin.ends_with_setting() && index + 1 == args.len();
+            bound.push(if is_setting {
+                self.setting(builtin, arg, place)
+            } else {
+                self.bind(arg, place)
+            }?);
+            match (builtin, index % 2, self.branches.last_mut()) {
+                (Builtin::And, ..) => self.branches.push((bound[index], Passes::UnlessFalse)),
+                (Builtin::Or, ..) => self.branches.push((bound[index], Passes::UnlessTrue)),
+                (Builtin::If, 0, _) => self.branches.push((bound[index], Passes::IfTrue)),
+                (Builtin::If, _, Some((_, passes))) => *passes = Passes::UnlessTrue,
+                _ => {}
+            }
+        }
+        self.branches.truncate(outer);
+        Ok(bound)
     }
 
     fn setting(&mut self, builtin: Builtin, expr: &Expr, place: Place) -> Result<ExprId> {
@@ -311,18 +372,16 @@ impl<'s> Scope<'s> {
     }
 
     fn aggregate(&mut self, builtin: Builtin, args: Vec<ExprId>, level: Level) -> Result<ExprId> {
-        let ty = self.binder.result_type(builtin, &args, self.keys.is_empty())?;
-        let column = self.binder.plan.add_column(builtin.name().into(), ty);
-        let aggregate = Aggregate { column, builtin, args };
+        let ty = self.binder.result_type(builtin, &args, self.may_be_empty)?;
         if level == Level::Groups {
-            self.aggregates.push(aggregate);
-        } else if builtin.signature().class == Class::Collection {
-            bail!(Domain, "{}", ONLY_AS_OUTPUT);
-        } else {
-            let partition = self.keys.iter().map(|(_, (_, source))| *source).collect();
-            self.binder.push(&mut self.rows, Op::Window { partition, aggregates: vec![aggregate] });
+            let column = self.binder.plan.add_column(builtin.name().into(), ty);
+            self.aggregates.push(Aggregate { column, builtin, args });
+            return Ok(self.binder.plan.column_expr(column));
         }
-        Ok(self.binder.plan.column_expr(column))
+        if builtin.signature().class == Class::Collection {
+            bail!(Domain, "{}", ONLY_AS_OUTPUT);
+        }
+        self.windowed(builtin, args, self.over.frame.clone(), ty)
     }
 }
 

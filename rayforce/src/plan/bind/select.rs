@@ -3,28 +3,29 @@
 use hashbrown::HashSet;
 
 use super::scope::{Level, Scope, Shape};
-use super::{Binder, Rows};
-use crate::data::{DataType, Sym};
-use crate::plan::{ColumnId, Expr, ExprId, Named, Op, Order, Select, SortKey};
+use super::{Binder, Names, Rows};
+use crate::data::Sym;
+use crate::plan::{ColumnId, Expr, ExprId, Named, Op, Select, SortKey};
 use crate::runtime::{Result, bail};
 
-type Names = Vec<(Sym, ColumnId)>;
+pub(super) fn check_unique<'n>(named: impl IntoIterator<Item = &'n Named>) -> Result<()> {
+    let mut seen = HashSet::new();
+    match named.into_iter().find(|(name, _)| !seen.insert(name)) {
+        Some((name, _)) => bail!(Domain, "two columns of the result are named `{name}`"),
+        None => Ok(()),
+    }
+}
 
-impl Binder {
+impl Binder<'_> {
     pub(super) fn select(&mut self, mut rows: Rows, select: &Select) -> Result<Rows> {
-        let mut seen = HashSet::new();
-        if let Some((name, _)) =
-            select.by.iter().chain(&select.outputs).find(|(name, _)| !seen.insert(name))
-        {
-            bail!(Domain, "two columns of the result are named `{name}`");
-        }
+        check_unique(select.by.iter().chain(&select.outputs))?;
         for condition in &select.filters {
             rows = self.filter(rows, condition)?;
         }
         let (mut rows, hidden) = self.outputs(rows, &select.by, &select.outputs)?;
         if !select.order.is_empty() {
-            let names = [&rows.names[..], &hidden].concat();
-            rows.node = self.sort(Rows { node: rows.node, names }, &select.order)?.node;
+            let names = [&rows.names[..], &rows.extra, &hidden].concat();
+            rows.node = self.sort(Rows::new(rows.node, names), &select.order)?.node;
         }
         if let Some(take) = select.take {
             self.push(&mut rows, Op::Take(take));
@@ -35,20 +36,13 @@ impl Binder {
     fn filter(&mut self, rows: Rows, condition: &Expr) -> Result<Rows> {
         let mut scope = Scope::new(self, rows);
         let (condition, mut rows) = (scope.on_rows(condition)?, scope.rows);
-        match self.plan[condition].ty.dtype {
-            DataType::B8 => self.push(&mut rows, Op::Filter(vec![condition])),
-            other => bail!(Type, "expected a condition, found `{other}`"),
-        }
+        self.push(&mut rows, Op::Filter(vec![self.condition(condition)?]));
         Ok(rows)
     }
 
     fn sort(&mut self, rows: Rows, order: &[SortKey]) -> Result<Rows> {
         let mut scope = Scope::new(self, rows);
-        let keys = order.iter().map(|&SortKey { ref expr, descending, nulls_first }| {
-            let expr = scope.on_rows(expr)?;
-            Ok(Order { expr: scope.binder.key(expr)?, descending, nulls_first })
-        });
-        let (keys, mut rows) = (keys.collect::<Result<_>>()?, scope.rows);
+        let (keys, mut rows) = (scope.order(order)?, scope.rows);
         self.push(&mut rows, Op::Sort { keys, limit: None });
         Ok(rows)
     }
@@ -61,7 +55,9 @@ impl Binder {
             let ty = scope.binder.plan[scope.binder.key(key)?].ty;
             let column = scope.binder.plan.add_column(name.clone(), ty);
             scope.keys.push((name.clone(), (column, key)));
+            scope.over.partition.push(key);
         }
+        scope.may_be_empty = by.is_empty();
         if outputs.is_empty() {
             let (rows, keys) = (scope.rows, scope.keys);
             let keys = keys.into_iter().map(|(name, (_, key))| (name, key));
@@ -79,8 +75,9 @@ impl Binder {
             .map(|(index, (name, _))| Ok((name.clone(), scope.output(index, level)?)));
         let bound = bound.collect::<Result<Vec<_>>>()?;
 
-        let Scope { mut rows, keys, aggregates, .. } = scope;
+        let Scope { mut rows, keys, aggregates, after_groups, .. } = scope;
         let mut hidden = std::mem::take(&mut rows.names);
+        hidden.append(&mut rows.extra);
         if is_grouped {
             hidden.clear();
             rows.names = keys.iter().map(|(name, (column, _))| (name.clone(), *column)).collect();
@@ -89,6 +86,7 @@ impl Binder {
                 Op::Group { keys: keys.into_iter().map(|(_, key)| key).collect(), aggregates },
             );
         }
+        self.join_subqueries(&mut rows, after_groups);
         let names = self.compute(&mut rows, bound);
         rows.names.extend(names);
         if is_grouped && by.is_empty() {
@@ -113,7 +111,7 @@ impl Binder {
     }
 
     /// Gives each expression a column. One that is a column already needs only its name.
-    fn compute(&mut self, rows: &mut Rows, exprs: Vec<(Sym, ExprId)>) -> Names {
+    pub(super) fn compute(&mut self, rows: &mut Rows, exprs: Vec<(Sym, ExprId)>) -> Names {
         let mut definitions = Vec::new();
         let named = exprs.into_iter().map(|(name, expr)| {
             let column = self.plan.as_column(expr).unwrap_or_else(|| {

@@ -4,6 +4,7 @@ use rayforce_syntax::{Builtin, Class, MAX_DEPTH, Rule, can_cast};
 
 use super::Binder;
 use crate::data::{ColumnType, DataType, Value};
+use crate::kernel::constant;
 use crate::plan::expr::{MAX_SIZE, too_large};
 use crate::plan::{ExprId, Scalar};
 use crate::runtime::{Result, bail, error};
@@ -11,7 +12,7 @@ use crate::runtime::{Result, bail, error};
 /// Outputs that name each other, and long `and`s, nest deeper than they are written.
 pub(super) const MAX_BOUND_DEPTH: usize = 2 * MAX_DEPTH;
 
-impl Binder {
+impl Binder<'_> {
     pub(super) fn expr(
         &mut self,
         scalar: Scalar,
@@ -63,6 +64,42 @@ impl Binder {
         self.expr(Scalar::Call(builtin), args, ty)
     }
 
+    /// Checks that an expression is a boolean.
+    pub(super) fn condition(&self, expr: ExprId) -> Result<ExprId> {
+        match self.plan[expr].ty.dtype {
+            DataType::B8 => Ok(expr),
+            other => bail!(Type, "expected a condition, found `{other}`"),
+        }
+    }
+
+    /// `x`, or a constant where it is null.
+    pub(super) fn or_else(&mut self, x: ExprId, fallback: Value) -> Result<ExprId> {
+        let fallback = self.plan.literal_expr(fallback);
+        self.call(Builtin::Fill, &[fallback, x])
+    }
+
+    /// `x` where `test` holds, and null elsewhere.
+    pub(super) fn only_if(&mut self, test: ExprId, x: ExprId) -> Result<ExprId> {
+        let null = self.plan.literal_expr(Value::NULL);
+        self.call(Builtin::If, &[test, x, null])
+    }
+
+    /// The value of an expression of literals and parameters.
+    pub(super) fn constant(&self, expr: ExprId) -> Option<Result<Value>> {
+        let expr = &self.plan[expr];
+        let args: Result<Vec<Value>> =
+            expr.args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
+        Some(match &expr.scalar {
+            Scalar::Literal(value) => Ok(value.clone()),
+            Scalar::Param(slot) => Ok(self.inputs.params[*slot].clone()),
+            Scalar::Call(builtin) => {
+                args.and_then(|args| constant::call(*builtin, &args, expr.ty.dtype))
+            }
+            Scalar::Cast => args.and_then(|args| constant::cast(&args[0], expr.ty.dtype)),
+            Scalar::Column(_) | Scalar::Function(_) => return None,
+        })
+    }
+
     /// `may_be_empty` holds for an aggregate without `by:`.
     pub(super) fn result_type(
         &self,
@@ -71,7 +108,7 @@ impl Binder {
         may_be_empty: bool,
     ) -> Result<ColumnType> {
         let signature = builtin.signature();
-        if builtin == Builtin::Count && args.is_empty() {
+        if builtin.takes_no_argument() && args.is_empty() {
             return Ok(ColumnType::new(DataType::I64, false));
         }
         if args.len() != signature.rule.arity() {

@@ -9,10 +9,12 @@
 //!
 //! Nothing passes `take`, which would keep other rows, or enters a node that has other readers.
 
+mod join;
+
 use hashbrown::HashMap;
 use rayforce_syntax::Builtin;
 
-use crate::plan::{ColumnId, ExprId, NodeId, Op, Plan, Scalar};
+use crate::plan::{ColumnId, ExprId, JoinKind, JoinOp, NodeId, Op, Over, Plan, Scalar};
 
 pub(super) fn run(plan: &mut Plan) {
     let consumers = plan.consumers();
@@ -34,6 +36,11 @@ pub(super) fn run(plan: &mut Plan) {
             }
             plan[node].op = Op::Filter(conditions);
             continue;
+        }
+        if let Op::Join(_) = plan[node].op {
+            for (input, condition) in join::absorb(plan, node, &mut conditions, &is_open) {
+                arriving[input].push(condition);
+            }
         }
         for condition in conditions {
             // One that can fail must not overtake those that were to shield it.
@@ -76,16 +83,26 @@ fn below(plan: &mut Plan, node: NodeId, condition: ExprId) -> Option<(NodeId, Ex
     // Equal float keys, such as the two zeros, may still differ to a condition.
     let key = |expr: &ExprId| plan.as_column(*expr).filter(|_| !plan[*expr].ty.dtype.is_float());
     let sources: HashMap<ColumnId, ColumnId> = match &plan[node].op {
-        Op::Sort { limit: None, .. } => passed().collect(),
+        Op::Sort { limit: None, .. }
+        | Op::WindowJoin { .. }
+        | Op::AsofJoin { inner: false, .. } => passed().collect(),
+        Op::Join(join) => match join.op {
+            JoinOp::Plain(JoinKind::Full) => return None,
+            JoinOp::Plain(JoinKind::Left) | JoinOp::Mark { .. } | JoinOp::Scalar => {
+                passed().collect()
+            }
+            _ if plan[condition].can_fail => return None,
+            _ => passed().collect(),
+        },
         Op::Compute(all) => passed()
             .chain(all.iter().filter_map(|&(column, expr)| Some((column, plan.as_column(expr)?))))
             .collect(),
-        // A row with empty lists never reached the condition.
-        Op::Ungroup(_) if !plan[condition].can_fail => passed().collect(),
+        // These drop rows, which never reached the condition.
+        Op::Ungroup(_) | Op::AsofJoin { .. } if !plan[condition].can_fail => passed().collect(),
         Op::Group { keys, .. } if !keys.is_empty() => {
             keys.iter().filter_map(|(column, expr)| Some((*column, key(expr)?))).collect()
         }
-        Op::Window { partition: keys, .. } | Op::Distinct(keys) => {
+        Op::Window { over: Over { partition: keys, .. }, .. } | Op::Distinct(keys) => {
             keys.iter().filter_map(key).map(|column| (column, column)).collect()
         }
         _ => return None,

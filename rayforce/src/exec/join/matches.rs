@@ -1,0 +1,139 @@
+//! The stored rows in each slot.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::pairs::Candidates;
+use super::slots::{Occupancy, Slots, stored_slots};
+use crate::data::word::Width;
+use crate::data::{Column, DataType};
+use crate::exec::collect::collect;
+use crate::exec::flow::Flow;
+use crate::exec::program::Program;
+use crate::exec::sort::row_numbers;
+use crate::exec::stream::Rows;
+use crate::kernel::lookup::{self, MISSING};
+use crate::kernel::scatter::assign_places;
+use crate::runtime::{Context, Result, shared};
+
+pub(super) struct Matches {
+    /// Whether a probing row has a match, unless all do. It may be null for false.
+    pub(super) found: Option<Flow>,
+    slot: Flow,
+    table: Table,
+}
+
+enum Table {
+    /// A slot is the number of its only row.
+    None,
+    /// Each slot's only row.
+    One(Column),
+    /// The rows in slot order, and where each slot's start.
+    Many { rows: Column, starts: Vec<u32> },
+}
+
+impl Matches {
+    pub(super) fn new(ctx: &Context, mut slots: Slots) -> Result<Matches> {
+        let Occupancy { found, keys } = slots.occupy(ctx)?;
+        let rows = Rows::all(slots.build_len);
+        let table = if slots.are_rows() {
+            Table::None
+        } else if keys == slots.build_len
+            || (slots.build.nullable && keys == keyed_rows(ctx, &slots)?)
+        {
+            let (rows, mut table) =
+                (rows.without_nulls(&[&slots.build]), ctx.filled(slots.count, MISSING as u32)?);
+            let (program, out) =
+                (Program::new(&rows.filters, [&slots.build, &rows.numbers()]), shared(&mut table));
+            let ctx = ctx.sized_for(slots.build_len);
+            ctx.map_with(
+                rows.tasks(&ctx),
+                || Ok(program.machine(slots.build_len)),
+                |machine, range| {
+                    machine.run(range, &mut |morsel| {
+                        let pairs = morsel
+                            .output(0)
+                            .words::<usize>()
+                            .iter()
+                            .zip(morsel.output(1).words::<u64>());
+                        pairs.for_each(|(&slot, &row)| out[slot].store(row as u32, Relaxed));
+                        Ok(())
+                    })
+                },
+            )?;
+            Table::One(row_numbers(table))
+        } else {
+            let mut places = ctx.scratch::<u32>(slots.build_len)?;
+            places.copy_from_slice(&stored_slots(
+                ctx,
+                &rows,
+                &slots.build,
+                slots.count,
+                slots.count,
+            )?);
+            let (starts, mut rows) =
+                (assign_places(&mut places, slots.count + 1), ctx.scratch::<u32>(slots.build_len)?);
+            let in_order = &mut *rows;
+            places.iter().zip(0..).for_each(|(&place, row)| in_order[place as usize] = row);
+            Table::Many { rows: row_numbers(rows), starts }
+        };
+        Ok(Matches { found, slot: slots.probe, table })
+    }
+
+    /// Those of these rows that have a match.
+    pub(super) fn probe_rows(&self, rows: &Rows) -> Rows {
+        Rows {
+            range: rows.range.clone(),
+            filters: rows.filters.iter().chain(&self.found).cloned().collect(),
+        }
+    }
+
+    /// If no key repeats: the match of each probing row that has one.
+    pub(super) fn only_row(&self) -> Option<Flow> {
+        let slot = self.slot.never_null();
+        match &self.table {
+            Table::None => Some(slot),
+            Table::One(rows) => Some(Flow::gather(rows.clone(), &slot)),
+            Table::Many { .. } => None,
+        }
+    }
+
+    /// If no key repeats: each probing row's match, or null.
+    pub(super) fn row_or_null(&self) -> Option<Flow> {
+        let row = self.only_row()?;
+        Some(self.found.as_ref().map_or_else(
+            || row.clone(),
+            |found| Flow::kernel(lookup::only_where(), &[&row, found], DataType::I64),
+        ))
+    }
+
+    /// The run of stored rows for each of `rows`, which all have a match.
+    pub(super) fn candidates(&self, ctx: &Context, rows: &Rows) -> Result<Candidates> {
+        let (columns, len) = collect(
+            ctx,
+            rows,
+            &[rows.numbers(), self.only_row().unwrap_or_else(|| self.slot.clone())],
+        )?;
+        let (numbers, slots) =
+            (columns[0].contiguous(ctx)?, columns[1].copy_words(ctx, Width::I32)?);
+        let (mut runs, slots) =
+            (ctx.scratch::<[u32; 2]>(len)?, bytemuck::cast_slice::<u8, u32>(&slots));
+        let pairs = runs.iter_mut().zip(slots);
+        let stored = match &self.table {
+            Table::Many { rows, starts } => {
+                pairs.for_each(|(run, &slot)| {
+                    *run = [starts[slot as usize], starts[slot as usize + 1]]
+                });
+                Some(rows.clone())
+            }
+            _ => {
+                pairs.for_each(|(run, &row)| *run = [row, row + 1]);
+                None
+            }
+        };
+        Ok(Candidates { numbers, runs, stored })
+    }
+}
+
+fn keyed_rows(ctx: &Context, slots: &Slots) -> Result<usize> {
+    Ok(collect(ctx, &Rows::all(slots.build_len).without_nulls(&[&slots.build]), &[])?.1)
+}

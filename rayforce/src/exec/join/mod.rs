@@ -1,0 +1,154 @@
+//! Equi-joins.
+//!
+//! One side is stored and indexed; the other streams past it. If no key repeats on the stored side,
+//! a join is only more flows and a filter on the streaming one, so a chain of joins is one pass.
+
+mod exists;
+mod inner;
+mod matches;
+mod outer;
+pub(super) mod pairs;
+mod radix;
+pub(super) mod slots;
+
+use matches::Matches;
+pub(super) use outer::or_null;
+use slots::Slots;
+
+use super::Run;
+use super::flow::Flow;
+use super::stream::{Rows, Stream};
+use crate::data::Value;
+use crate::plan::{ExprId, JoinKind, JoinOp, Matching};
+use crate::runtime::{Result, bail};
+
+/// A side this many times smaller than the one to be stored filters it first.
+const SIDEWAYS_RATIO: f64 = 4.0;
+
+pub(super) fn run(
+    run: &Run,
+    mut inputs: Vec<Stream>,
+    join: &Matching,
+    ordered: bool,
+) -> Result<Stream> {
+    if join.is_inner() {
+        return inner::run(run, inputs, join, ordered);
+    }
+    let (mut right, mut left) = (inputs.remove(1), inputs.remove(0));
+    let nulls_can_match = matches!(join.op, JoinOp::Mark { nulls_match: true, .. })
+        && run.plan[join.keys[0][0]].ty.nullable;
+    if join.passes_sideways && !nulls_can_match {
+        (left, right) = pass_sideways(run, left, right, &join.keys)?;
+    }
+    match join.op {
+        JoinOp::Scalar => scalar(run, left, right),
+        JoinOp::Plain(kind @ (JoinKind::Left | JoinKind::Full)) => {
+            outer::run(run, left, right, join, kind == JoinKind::Full)
+        }
+        op => {
+            let found = exists::run(run, &left, right, join, nulls_can_match)?;
+            match op {
+                JoinOp::Mark { column, .. } => _ = left.columns.insert(column, found),
+                JoinOp::Plain(JoinKind::Semi) => left.rows.filters.push(found),
+                _ => left.rows.filters.push(found.not()),
+            }
+            Ok(left)
+        }
+    }
+}
+
+/// The flows of one side of some keys.
+pub(super) fn key_flows(
+    run: &Run,
+    stream: &Stream,
+    keys: &[[ExprId; 2]],
+    side: usize,
+) -> Result<Vec<Flow>> {
+    run.lowering(stream).all(keys.iter().map(|pair| pair[side]))
+}
+
+/// Indexes `build`, which must be numbered from 0, and probes it with `probe`'s keys, the first of
+/// each pair.
+fn index(run: &Run, probe: &Stream, build: &Stream, keys: &[[ExprId; 2]]) -> Result<Slots> {
+    let (probe_keys, build_keys) =
+        (key_flows(run, probe, keys, 0)?, key_flows(run, build, keys, 1)?);
+    Slots::new(&run.ctx, &probe.rows, &probe_keys, build.rows.range.len(), &build_keys)
+}
+
+/// If the left side is much the smaller, its keys become a filter in the right side's scan.
+pub(super) fn pass_sideways(
+    run: &Run,
+    left: Stream,
+    mut right: Stream,
+    keys: &[[ExprId; 2]],
+) -> Result<(Stream, Stream)> {
+    let is_worthwhile = right.rows.range.len() > crate::data::MORSEL
+        && left.rows.estimate() * SIDEWAYS_RATIO < right.rows.estimate();
+    if !is_worthwhile {
+        return Ok((left, right));
+    }
+    let left = left.renumbered(&run.ctx)?;
+    let flipped: Vec<_> = keys.iter().map(|&[a, b]| [b, a]).collect();
+    right.rows.filters.extend(index(run, &right, &left, &flipped)?.occupy(&run.ctx)?.found);
+    Ok((left, right))
+}
+
+fn scalar(run: &Run, mut left: Stream, right: Stream) -> Result<Stream> {
+    let ids: Vec<_> = right.columns.keys().copied().collect();
+    let (columns, len) = right.collect(run, &ids)?;
+    if len > 1 {
+        bail!(Length, "a scalar subquery gave {len} rows");
+    }
+    let values = columns.iter().map(|column| column.get(0).unwrap_or(Value::Null(column.dtype())));
+    left.columns.extend(ids.into_iter().zip(values.map(Flow::constant)));
+    Ok(left)
+}
+
+/// The pairs of rows with equal keys, as a stream of both sides' columns.
+struct Paired {
+    stream: Stream,
+    /// Each pair's row in the source of the probing side, and in the stored side.
+    probe_row: Flow,
+    build_row: Flow,
+}
+
+impl Paired {
+    fn new(run: &Run, probe: &Stream, build: &Stream, matches: &Matches) -> Result<Paired> {
+        let rows = matches.probe_rows(&probe.rows);
+        match matches.only_row() {
+            Some(build_row) => {
+                let (probe_row, stream) = (rows.numbers(), Stream { rows, ..probe.clone() });
+                Paired::beside(run, stream, probe_row, build, build_row)
+            }
+            None => Paired::of_pairs(
+                run,
+                probe,
+                build,
+                &matches.candidates(&run.ctx, &rows)?.pairs(&run.ctx)?,
+            ),
+        }
+    }
+
+    fn of_pairs(run: &Run, probe: &Stream, build: &Stream, pairs: &pairs::Pairs) -> Result<Paired> {
+        let stream = probe.at(&run.ctx, Rows::all(pairs.len), &pairs.probe_row, 0)?;
+        Paired::beside(run, stream, pairs.probe_row.clone(), build, pairs.build_row.clone())
+    }
+
+    fn beside(
+        run: &Run,
+        mut stream: Stream,
+        probe_row: Flow,
+        build: &Stream,
+        build_row: Flow,
+    ) -> Result<Paired> {
+        let build = build.at(&run.ctx, Rows::default(), &build_row, stream.rows.range.len())?;
+        stream.columns.extend(build.columns);
+        stream.ranks.extend(build.ranks);
+        Ok(Paired { stream, probe_row, build_row })
+    }
+
+    fn filtered(mut self, run: &Run, conditions: &[ExprId]) -> Result<Paired> {
+        self.stream.filter(run, conditions)?;
+        Ok(self)
+    }
+}
