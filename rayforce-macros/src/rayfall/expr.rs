@@ -76,7 +76,7 @@ impl Expansion {
                 Ok(Value { local, level })
             }
             Form::Vector(_) => self.refuse(at, "a vector belongs in `in`, `not-in` or `within`"),
-            Form::Other => self.other(expr.node, names),
+            Form::Other | Form::Subquery(..) => self.other(expr.node, names),
         }
     }
 

@@ -4,7 +4,11 @@
 
 mod builtins;
 pub mod calendar;
+mod chain;
+mod change;
 mod error;
+mod forms;
+mod joins;
 mod literal;
 mod parser;
 mod resolve;
@@ -14,17 +18,22 @@ pub mod temporal;
 mod text;
 mod tree;
 mod types;
+mod window;
 
 pub use builtins::{Builtin, Class, Nulls, Signature};
+pub use change::{Delete, Update};
 pub use error::{ErrorClass, SyntaxError};
+pub use forms::{Argument, Name, Pivot, TABLE_FORMS, TableForm};
+pub use joins::{Join, JoinKind, Keys, WindowJoin};
 pub use literal::{Literal, classify};
 pub use parser::{Bracket, Lexed, Token, parse_next};
-pub use resolve::{Form, Resolved, resolve, vector_item};
+pub use resolve::{Form, Resolved, Subquery, resolve, vector_item};
 pub use rules::{Rule, can_cast};
 pub use select::{Clauses, Order, Output};
 pub use text::{ByteSpan, Reader};
 pub use tree::{Entry, Node, NodeKind, Span, vector_literal};
 pub use types::DataType;
+pub use window::{Frame, Window};
 
 /// How deeply expressions may nest, in text, in the macro and in the builder.
 pub const MAX_DEPTH: usize = 128;

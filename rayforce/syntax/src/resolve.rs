@@ -1,8 +1,10 @@
 //! Finds the builtins that an expression in a query calls.
 
 use crate::error::refuse;
+use crate::joins::{condition, keys};
 use crate::{
-    Builtin, Class, DataType, Literal, MAX_DEPTH, Node, NodeKind, Span, SyntaxError, vector_literal,
+    Builtin, Class, DataType, Keys, Literal, MAX_DEPTH, Node, NodeKind, Span, SyntaxError,
+    vector_literal,
 };
 
 /// An expression in a query, with its builtins found and their arguments counted.
@@ -30,9 +32,22 @@ pub enum Form<'n, S> {
     Call(Builtin, Vec<Resolved<'n, S>>),
     /// `(as 'type x)`.
     Cast(DataType, Box<Resolved<'n, S>>),
+    /// A question about a table, which is left as it was written. `not-in` is the `not` of `in`.
+    Subquery(&'n Node<S>, Box<Subquery<'n, S>>),
     /// Left to the caller, with nothing inside it resolved: a dict, a call of anything but a
     /// builtin, an `as` whose type is computed, or a `within` whose bounds are not written out.
     Other,
+}
+
+/// What an expression asks of a table.
+#[derive(Clone, Debug)]
+pub enum Subquery<'n, S> {
+    /// `(in x query)`, where [`Node::is_query`] holds. Any other `in` is a [`Form::Call`].
+    In(Resolved<'n, S>),
+    /// `(scalar query)`.
+    Scalar,
+    /// `(exists keys query [{on: condition}])`.
+    Exists(Keys<'n, S>, Option<Resolved<'n, S>>),
 }
 
 impl<'n, S> Resolved<'n, S> {
@@ -41,6 +56,7 @@ impl<'n, S> Resolved<'n, S> {
         match &self.form {
             Form::Call(_, args) => args,
             Form::Cast(_, arg) => std::slice::from_ref(arg),
+            Form::Subquery(_, asked) if let Subquery::In(x) = &**asked => std::slice::from_ref(x),
             _ => &[],
         }
     }
@@ -53,7 +69,7 @@ pub fn resolve<S: Span>(node: &Node<S>) -> Result<Resolved<'_, S>, SyntaxError<S
         NodeKind::Name(name) => return dotted(name, node, 0),
         NodeKind::Vector(items) => Form::Vector(items),
         NodeKind::Host(index) => Form::Host(*index),
-        NodeKind::Call(items) if !items.is_empty() => call(&items[0], &items[1..])?,
+        NodeKind::Call(items) if !items.is_empty() => call(node, &items[0], &items[1..])?,
         NodeKind::Call(_) | NodeKind::Dict(_) => Form::Other,
     };
     Ok(Resolved { form, node })
@@ -75,10 +91,22 @@ pub(crate) fn dotted<'n, S: Span>(
     Ok(Resolved { form, node })
 }
 
-fn call<'n, S: Span>(head: &Node<S>, args: &'n [Node<S>]) -> Result<Form<'n, S>, SyntaxError<S>> {
+fn call<'n, S: Span>(
+    node: &'n Node<S>,
+    head: &Node<S>,
+    args: &'n [Node<S>],
+) -> Result<Form<'n, S>, SyntaxError<S>> {
     let name = head.as_name().unwrap_or_default();
-    if name == "as" {
-        return cast(head, args);
+    match (name, args) {
+        ("as", _) => return cast(head, args),
+        ("scalar", [query]) => return Ok(Form::Subquery(query, Box::new(Subquery::Scalar))),
+        ("scalar", _) => refuse!(Arity, head.span, "`scalar` takes one query"),
+        ("exists", [first, query, rest @ ..]) if rest.len() < 2 => {
+            let asked = Subquery::Exists(keys(first)?, condition(rest)?);
+            return Ok(Form::Subquery(query, Box::new(asked)));
+        }
+        ("exists", _) => refuse!(Arity, head.span, "`exists` is called as `(exists keys query)`"),
+        _ => {}
     }
     let Some(builtin) = Builtin::from_name(name) else { return Ok(Form::Other) };
     check_arity(builtin, head, args.len())?;
@@ -90,7 +118,14 @@ fn call<'n, S: Span>(head: &Node<S>, args: &'n [Node<S>]) -> Result<Form<'n, S>,
             builtin,
             vec![resolve(x)?, Resolved { form: Form::Literal(Literal::I64(1)), node: x }],
         ),
-        (Builtin::Within, [x, pair]) => match bounds(pair)? {
+        (Builtin::In | Builtin::NotIn, [x, query]) if query.is_query() => {
+            let form = Form::Subquery(query, Box::new(Subquery::In(resolve(x)?)));
+            match builtin {
+                Builtin::In => form,
+                _ => Form::Call(Builtin::Not, vec![Resolved { form, node }]),
+            }
+        }
+        (Builtin::Within, [x, pair]) => match bounds("`within`", pair)? {
             Some([low, high]) => Form::Call(builtin, vec![resolve(x)?, low, high]),
             None => Form::Other,
         },
@@ -134,7 +169,10 @@ fn cast<'n, S: Span>(head: &Node<S>, args: &'n [Node<S>]) -> Result<Form<'n, S>,
 }
 
 /// The two ends in `[low high]` or `(list low high)`.
-fn bounds<S: Span>(pair: &Node<S>) -> Result<Option<[Resolved<'_, S>; 2]>, SyntaxError<S>> {
+pub(crate) fn bounds<'n, S: Span>(
+    taker: &str,
+    pair: &'n Node<S>,
+) -> Result<Option<[Resolved<'n, S>; 2]>, SyntaxError<S>> {
     let is_host = |item: &Node<S>| matches!(item.kind, NodeKind::Host(_));
     let ends: Vec<_> = match (&pair.kind, pair.as_call()) {
         (NodeKind::Vector(items), _) if items.iter().any(is_host) => {
@@ -149,7 +187,7 @@ fn bounds<S: Span>(pair: &Node<S>) -> Result<Option<[Resolved<'_, S>; 2]>, Synta
     };
     match ends.try_into() {
         Ok(ends) => Ok(Some(ends)),
-        Err(_) => refuse!(Length, pair.span, "`within` takes two bounds, as in `[1 9]`"),
+        Err(_) => refuse!(Length, pair.span, "{taker} takes two bounds, as in `[1 9]`"),
     }
 }
 
@@ -188,6 +226,8 @@ pub(crate) mod tests {
             ("(within x [1 2.5])", "Within(x F64(1.0) F64(2.5))"),
             ("(within x (list a b))", "Within(x a b)"),
             ("(as 'F64 q.ts.date.mm)", "f64(Month(Date(q.ts)))"),
+            ("(not-in x (select {from: t}))", "Not(?)"),
+            ("(in x (distinct y))", "In(x Distinct(y))"),
             ("(dev (mine x))", "StddevPop(?)"),
         ] {
             assert_eq!(show(&resolve(&read(text)).unwrap()), shown);

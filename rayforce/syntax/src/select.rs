@@ -1,4 +1,4 @@
-//! The clauses of `select`.
+//! The clauses of `select`, some of which other forms share.
 
 use std::collections::HashSet;
 
@@ -51,14 +51,11 @@ impl<'n, S: Span> Clauses<'n, S> {
     /// Takes apart the arguments of a `select` at `span`. Fails unless they are one dict with a
     /// `from:`, in which no name and no clause but `where:`, `asc:` and `desc:` repeats.
     pub fn parse(args: &'n [Node<S>], span: S) -> Result<Self, SyntaxError<S>> {
-        let [Node { kind: NodeKind::Dict(entries), .. }] = args else {
-            refuse!(Domain, span, "`select` takes one dict, as in `(select {{from: t}})`")
-        };
-        let (mut from, mut by, mut take, mut into) = (None, None, None, None);
+        let (from, entries) = clauses("select", args, span)?;
+        let (mut by, mut take, mut into) = (None, None, None);
         let (mut filters, mut outputs, mut order) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries {
-            match if entry.is_string { "" } else { entry.key.as_str() } {
-                "from" => once(&mut from, entry)?,
+            match entry.clause() {
                 "by" => once(&mut by, entry)?,
                 "take" => once(&mut take, entry)?,
                 "into" => once(&mut into, entry)?,
@@ -67,22 +64,56 @@ impl<'n, S: Span> Clauses<'n, S> {
                 _ => outputs.push(output(entry)?),
             }
         }
-        let Some(from) = from else { refuse!(Domain, span, "`select` needs a `from:`") };
         if let Some(Node { kind: NodeKind::Vector(items), span }) = take
             && items.len() != 2
         {
             refuse!(Domain, *span, "`take:` wants a count or `[start count]`");
         }
         let by = by.map_or(Ok(Vec::new()), group_keys)?;
-        let mut names = HashSet::new();
-        if let Some(again) = by.iter().chain(&outputs).find(|named| !names.insert(named.name)) {
-            refuse!(Domain, again.span, "two columns are named `{}`", again.name);
-        }
+        check_unique(by.iter().chain(&outputs))?;
         Ok(Clauses { from, filters, by, outputs, order, take, into })
     }
 }
 
-fn once<'n, S: Span>(
+type Entries<'n, S> = Vec<&'n Entry<S>>;
+
+/// The `from:` and the other entries of the one dict that `form` takes.
+pub(crate) fn clauses<'n, S: Span>(
+    form: &str,
+    args: &'n [Node<S>],
+    span: S,
+) -> Result<(&'n Node<S>, Entries<'n, S>), SyntaxError<S>> {
+    let [Node { kind: NodeKind::Dict(entries), .. }] = args else {
+        refuse!(Domain, span, "`{form}` takes one dict, as in `({form} {{from: t}})`")
+    };
+    let (sources, others): (Vec<_>, _) = entries.iter().partition(|entry| entry.clause() == "from");
+    let mut from = None;
+    sources.into_iter().try_for_each(|entry| once(&mut from, entry))?;
+    let Some(from) = from else { refuse!(Domain, span, "`{form}` needs a `from:`") };
+    Ok((from, others))
+}
+
+pub(crate) fn check_unique<'a, S: Span + 'a>(
+    outputs: impl IntoIterator<Item = &'a Output<'a, S>>,
+) -> Result<(), SyntaxError<S>> {
+    let mut names = HashSet::new();
+    match outputs.into_iter().find(|named| !names.insert(named.name)) {
+        Some(again) => refuse!(Domain, again.span, "two columns are named `{}`", again.name),
+        None => Ok(()),
+    }
+}
+
+/// `{name: value ..}`.
+pub(crate) fn named_values<S: Span>(node: &Node<S>) -> Result<Vec<Output<'_, S>>, SyntaxError<S>> {
+    let NodeKind::Dict(entries) = &node.kind else {
+        refuse!(Domain, node.span, "expected named values, as in `{{total: (sum x)}}`")
+    };
+    let outputs: Vec<_> = entries.iter().map(output).collect::<Result<_, _>>()?;
+    check_unique(&outputs)?;
+    Ok(outputs)
+}
+
+pub(crate) fn once<'n, S: Span>(
     slot: &mut Option<&'n Node<S>>,
     entry: &'n Entry<S>,
 ) -> Result<(), SyntaxError<S>> {
@@ -97,18 +128,18 @@ fn once<'n, S: Span>(
     }
 }
 
-fn output<S: Span>(entry: &Entry<S>) -> Result<Output<'_, S>, SyntaxError<S>> {
+pub(crate) fn output<S: Span>(entry: &Entry<S>) -> Result<Output<'_, S>, SyntaxError<S>> {
     Ok(Output { name: &entry.key, span: entry.span, expr: resolve(&entry.value)? })
 }
 
-fn one_or_many<S>(node: &Node<S>) -> &[Node<S>] {
+pub(crate) fn one_or_many<S>(node: &Node<S>) -> &[Node<S>] {
     match &node.kind {
         NodeKind::Vector(items) => items,
         _ => std::slice::from_ref(node),
     }
 }
 
-fn sort_keys<S: Span>(entry: &Entry<S>) -> Result<Vec<Order<'_, S>>, SyntaxError<S>> {
+pub(crate) fn sort_keys<S: Span>(entry: &Entry<S>) -> Result<Vec<Order<'_, S>>, SyntaxError<S>> {
     let (clause, descending) = (&entry.key, entry.key == "desc");
     let keys = one_or_many(&entry.value).iter().map(|node| match node.as_name_or_symbol() {
         Some(name) => Ok(Order { name, span: node.span, descending }),
@@ -121,13 +152,13 @@ fn sort_keys<S: Span>(entry: &Entry<S>) -> Result<Vec<Order<'_, S>>, SyntaxError
     keys.collect()
 }
 
-fn group_keys<S: Span>(by: &Node<S>) -> Result<Vec<Output<'_, S>>, SyntaxError<S>> {
+pub(crate) fn group_keys<S: Span>(by: &Node<S>) -> Result<Vec<Output<'_, S>>, SyntaxError<S>> {
     let keys: Vec<_> = match &by.kind {
         NodeKind::Dict(entries) => entries.iter().map(output).collect::<Result<_, _>>()?,
         _ => one_or_many(by).iter().map(unnamed_key).collect::<Result<_, _>>()?,
     };
     if keys.is_empty() {
-        refuse!(Domain, by.span, "`by:` needs at least one key");
+        refuse!(Domain, by.span, "this needs at least one key");
     }
     Ok(keys)
 }

@@ -54,6 +54,13 @@ pub struct Entry<S> {
     pub value: Node<S>,
 }
 
+impl<S> Entry<S> {
+    /// The clause of a query that it could be.
+    pub(crate) fn clause(&self) -> &str {
+        if self.is_string { "" } else { &self.key }
+    }
+}
+
 impl<S> Node<S> {
     /// Its text, if it is a bare name.
     pub fn as_name(&self) -> Option<&str> {
