@@ -1,5 +1,6 @@
 //! The engine, through its public API.
 
+mod changes;
 mod columns;
 mod csv;
 mod layout;

@@ -1,12 +1,14 @@
 //! A column: shared, immutable chunks of one type.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_buffer::{Buffer, ScalarBuffer};
 
+use super::key_index::Stamp;
+use super::parts::{Part, Parts};
 use super::word::Width;
-use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Stats, Sym, Value, Values};
+use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values};
 use crate::runtime::Result;
 
 /// Values of one type, any of which may be null. It never changes, so a clone is a cheap snapshot.
@@ -27,38 +29,22 @@ pub struct Column(pub(super) Arc<Chunks>);
 pub(super) struct Chunks {
     pub(super) dtype: DataType,
     pub(super) dictionary: Option<Arc<Dictionary>>,
-    /// Shared whole between snapshots, so that an append does not pay for their number.
-    pub(super) sealed: Arc<[Part]>,
-    /// The latest appends: a few small chunks, merged as they pile up.
-    pub(super) tail: Vec<Part>,
-    pub(super) stats: OnceLock<Stats>,
+    pub(super) parts: Parts,
     /// What `as_slice` lends, if that needed a copy.
     pub(super) flat: OnceLock<Buffer>,
-}
-
-/// A chunk, never empty, and the row at which it starts.
-#[derive(Clone)]
-pub(super) struct Part {
-    pub(super) start: usize,
-    pub(super) chunk: Arc<Chunk>,
-}
-
-impl Part {
-    pub(super) fn rows(&self) -> Range<usize> {
-        self.start..self.start + self.chunk.len
-    }
+    /// The index of the latest upsert that it was a key of.
+    pub(super) stamp: Mutex<Option<Stamp>>,
 }
 
 impl Column {
     pub(super) fn from_parts(
         dtype: DataType,
         dictionary: Option<Arc<Dictionary>>,
-        sealed: Arc<[Part]>,
-        tail: Vec<Part>,
+        parts: Parts,
     ) -> Column {
         let dictionary = (dtype == DataType::Sym).then(|| dictionary.unwrap_or_default());
-        let (stats, flat) = (OnceLock::new(), OnceLock::new());
-        Column(Arc::new(Chunks { dtype, dictionary, sealed, tail, stats, flat }))
+        let (flat, stamp) = Default::default();
+        Column(Arc::new(Chunks { dtype, dictionary, parts, flat, stamp }))
     }
 
     pub(crate) fn from_chunks(
@@ -72,7 +58,7 @@ impl Column {
             end += chunk.len;
             Part { start: end - chunk.len, chunk }
         });
-        Column::from_parts(dtype, dictionary, parts.collect(), Vec::new())
+        Column::from_parts(dtype, dictionary, Parts::new(parts.collect()))
     }
 
     /// A column of words with no nulls.
@@ -101,7 +87,7 @@ impl Column {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.0.tail.last().or(self.0.sealed.last()).map_or(0, |part| part.rows().end)
+        self.0.parts.rows.end
     }
 
     /// Whether it has no rows.
@@ -111,7 +97,7 @@ impl Column {
 
     /// The number of nulls.
     pub fn null_count(&self) -> usize {
-        self.parts().map(|part| part.chunk.null_count()).sum()
+        self.0.parts.null_count
     }
 
     /// The value in a row, or `None` past the end.
@@ -129,10 +115,7 @@ impl Column {
         if rows.start == 0 && rows.end >= self.len() {
             return self.clone();
         }
-        let pieces = self.pieces(rows).map(|(chunk, rows)| match rows.len() == chunk.len {
-            true => chunk.clone(),
-            false => Arc::new(chunk.slice(rows.start, rows.len())),
-        });
+        let pieces = self.sliced_parts(rows).map(|part| part.chunk);
         Column::from_chunks(self.dtype(), self.0.dictionary.clone(), pieces)
     }
 
@@ -142,15 +125,11 @@ impl Column {
 
     /// The widest storage among its chunks, if it holds words.
     pub(crate) fn width(&self) -> Option<Width> {
-        let width = |part: &Part| match part.chunk.values {
-            Values::Words(width, _) => Some(width),
-            _ => None,
-        };
-        self.parts().filter_map(width).max()
+        self.0.parts.width
     }
 
     pub(crate) fn chunk_count(&self) -> usize {
-        self.0.sealed.len() + self.0.tail.len()
+        self.0.parts.count
     }
 
     /// The offsets and items of a list column of one chunk. A null has no items.
@@ -162,24 +141,17 @@ impl Column {
     }
 
     pub(super) fn only_chunk(&self) -> Option<&Chunk> {
-        self.parts().next().filter(|_| self.chunk_count() == 1).map(|part| &*part.chunk)
+        (self.chunk_count() == 1).then(|| &*self.part_at(0).chunk)
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.0.sealed.iter().chain(&self.0.tail)
-    }
-
-    fn parts_from(&self, row: usize) -> impl Iterator<Item = &Part> {
-        fn from(parts: &[Part], row: usize) -> &[Part] {
-            &parts[parts.partition_point(|part| part.rows().end <= row)..]
-        }
-        from(&self.0.sealed, row).iter().chain(from(&self.0.tail, row))
+        self.0.parts.within(0..self.len())
     }
 
     /// The part that holds a row, which must exist.
     #[inline]
     pub(super) fn part_at(&self, row: usize) -> &Part {
-        self.parts_from(row).next().expect("the row is within the column")
+        self.0.parts.at(row).expect("the row is within the column")
     }
 
     /// The chunks that hold these rows, each with its own numbers for them.
@@ -187,10 +159,16 @@ impl Column {
         &self,
         rows: Range<usize>,
     ) -> impl Iterator<Item = (&Arc<Chunk>, Range<usize>)> {
-        self.parts_from(rows.start).map_while(move |part| {
+        self.0.parts.within(rows.clone()).map(move |part| {
             let (start, end) = (rows.start.max(part.start), rows.end.min(part.rows().end));
-            (start < end).then(|| (&part.chunk, start - part.start..end - part.start))
+            (&part.chunk, start - part.start..end - part.start)
         })
+    }
+
+    /// The parts that hold these rows, without their other rows.
+    pub(super) fn sliced_parts(&self, rows: Range<usize>) -> impl Iterator<Item = Part> {
+        let parts = self.0.parts.within(rows.clone());
+        parts.map(move |part| part.slice(rows.start.max(part.start)..rows.end.min(part.rows().end)))
     }
 
     /// The chunk that holds a row and its number there, unless the row is null.

@@ -4,45 +4,23 @@ use std::sync::Arc;
 
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBufferBuilder};
 
-use super::column::Part;
 use super::dictionary::Interner;
-use super::text::TextBuilder;
+use super::text::TextViews;
 use super::word::{self, Bounds, Width};
 use super::{Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, morsels};
 use crate::runtime::{Context, Result, bail};
 
-/// Tail chunks are merged up to this many rows, then sealed.
-const SEALED_ROWS: usize = 64 << 10;
 const ROWS_PER_COPY: usize = 256 << 10;
 
+/// What a merged chunk does with the long strings of its pieces.
+#[derive(Clone, Copy)]
+pub(super) enum Sharing {
+    /// Points into their buffers, which is quick but keeps all of those alive.
+    Share,
+    Copy,
+}
+
 impl Column {
-    /// This column followed by `other`, which must be of the same type. The cost follows the size
-    /// of `other`, not of this column.
-    pub fn append(&self, other: &Column) -> Result<Column> {
-        self.append_in(&Context::global(), other)
-    }
-
-    pub(crate) fn append_in(&self, ctx: &Context, other: &Column) -> Result<Column> {
-        let other = self.adopt(ctx, std::slice::from_ref(other))?;
-        let (mut sealed, mut tail) = (self.0.sealed.clone(), self.0.tail.clone());
-        for part in other.parts() {
-            let mut last = Part { start: self.len() + part.start, chunk: part.chunk.clone() };
-            let is_near = |last: &Part, earlier: &Part| {
-                last.chunk.len < SEALED_ROWS && earlier.chunk.len <= 2 * last.chunk.len
-            };
-            while let Some(earlier) = tail.pop_if(|earlier| is_near(&last, earlier)) {
-                let pair = Column::from_chunks(self.dtype(), None, [earlier.chunk, last.chunk]);
-                last = Part { start: earlier.start, chunk: Arc::new(pair.merge_chunks(ctx)?) };
-            }
-            let is_full = last.chunk.len >= SEALED_ROWS;
-            tail.push(last);
-            if is_full {
-                sealed = sealed.iter().cloned().chain(tail.drain(..)).collect();
-            }
-        }
-        Ok(Column::from_parts(self.dtype(), other.0.dictionary.clone(), sealed, tail))
-    }
-
     /// This column followed by `others`, sharing every chunk that needs no new symbol codes.
     pub(crate) fn chain(&self, ctx: &Context, others: &[Column]) -> Result<Column> {
         let others = self.adopt(ctx, others)?;
@@ -51,7 +29,7 @@ impl Column {
     }
 
     /// `others` as one column that can follow this one: its dictionary extends this one's.
-    fn adopt(&self, ctx: &Context, others: &[Column]) -> Result<Column> {
+    pub(super) fn adopt(&self, ctx: &Context, others: &[Column]) -> Result<Column> {
         if let Some(other) = others.iter().find(|other| other.dtype() != self.dtype()) {
             bail!(Type, "cannot append `{}` to a column of `{}`", other.dtype(), self.dtype());
         }
@@ -98,26 +76,51 @@ impl Column {
         Ok(Chunk::new(self.len(), Values::Words(width, stored.freeze()), self.merge_nulls()))
     }
 
+    /// The same rows, with a new dictionary if most of the old one must be unused. That takes as
+    /// many new symbols as there are rows, which pay for it.
+    pub(crate) fn without_stale_symbols(self, ctx: &Context) -> Result<Column> {
+        if self.dictionary().is_none_or(|symbols| symbols.len() <= 2 * self.len() + MORSEL) {
+            return Ok(self);
+        }
+        let mut interner = Interner::default();
+        let chunk = self.recode(ctx, &mut interner)?;
+        Ok(Column::from_chunks(self.dtype(), Some(interner.finish()), [chunk]))
+    }
+
     /// The same rows in one chunk, which random access is fastest on.
     pub(crate) fn contiguous(&self, ctx: &Context) -> Result<Column> {
         if self.chunk_count() <= 1 {
-            return Ok(self.clone());
+            Ok(self.clone())
+        } else {
+            self.in_one_chunk(ctx, Sharing::Share)
         }
-        Ok(Column::from_chunks(self.dtype(), self.0.dictionary.clone(), [self.merge_chunks(ctx)?]))
     }
 
-    fn merge_chunks(&self, ctx: &Context) -> Result<Chunk> {
+    fn in_one_chunk(&self, ctx: &Context, sharing: Sharing) -> Result<Column> {
+        let chunk = (!self.is_empty()).then(|| self.merge_chunks(ctx, sharing)).transpose()?;
+        Ok(Column::from_chunks(self.dtype(), self.0.dictionary.clone(), chunk))
+    }
+
+    pub(super) fn merge_chunks(&self, ctx: &Context, sharing: Sharing) -> Result<Chunk> {
         let all = || self.parts().map(|part| &part.chunk.values);
         let values = match (self.dtype(), self.width()) {
             (_, Some(width)) => Values::Words(width, self.copy_words(ctx, width)?),
             (DataType::Str, _) => {
-                let mut merged = TextBuilder::default();
-                for values in all() {
-                    if let Values::Texts(texts) = values {
-                        merged.share(texts);
-                    }
-                }
-                Values::Texts(merged.finish())
+                let texts = all().filter_map(|values| match values {
+                    Values::Texts(texts) => Some(texts),
+                    _ => None,
+                });
+                Values::Texts(match sharing {
+                    Sharing::Share => TextViews::sharing(texts, self.len()),
+                    Sharing::Copy => TextViews::copying(texts, self.len()),
+                })
+            }
+            (DataType::Guid, _) => {
+                let guids = all().filter_map(|values| match values {
+                    Values::Guids(bytes) => Some(bytes.as_slice()),
+                    _ => None,
+                });
+                Values::Guids(guids.collect::<Vec<_>>().concat().into())
             }
             (DataType::B8, _) => {
                 let mut merged = BooleanBufferBuilder::new(self.len());
@@ -128,7 +131,7 @@ impl Column {
                 }
                 Values::Bits(merged.build())
             }
-            (DataType::List(_), _) => self.merge_lists(ctx)?,
+            (DataType::List(_), _) => self.merge_lists(ctx, sharing)?,
             (dtype, _) => {
                 debug_assert_ne!(Layout::of(dtype), Layout::Words);
                 let mut merged = ColumnBuilder::new(dtype);
@@ -139,7 +142,7 @@ impl Column {
         Ok(Chunk::new(self.len(), values, self.merge_nulls()))
     }
 
-    fn merge_lists(&self, ctx: &Context) -> Result<Values> {
+    fn merge_lists(&self, ctx: &Context, sharing: Sharing) -> Result<Values> {
         let (mut merged, mut pieces) = (vec![0], Vec::new());
         for part in self.parts() {
             if let Values::Lists { offsets, items } = &part.chunk.values {
@@ -148,7 +151,8 @@ impl Column {
                 pieces.push(items.slice(offsets[0] as usize..offsets[part.chunk.len] as usize));
             }
         }
-        let items = pieces[0].chain(ctx, &pieces[1..])?.contiguous(ctx)?;
+        let items = pieces[0].chain(ctx, &pieces[1..])?.in_one_chunk(ctx, sharing)?;
+        let items = items.without_stale_symbols(ctx)?;
         Ok(Values::Lists { offsets: merged.into(), items })
     }
 

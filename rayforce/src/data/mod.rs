@@ -1,6 +1,7 @@
 //! Values, columns and untyped tables.
 
 mod builder;
+mod change;
 mod chunk;
 mod column;
 mod concat;
@@ -8,7 +9,9 @@ mod dictionary;
 mod domain;
 mod frame;
 mod guid;
+mod key_index;
 mod mask;
+mod parts;
 mod primitive;
 mod print;
 mod read;
@@ -28,6 +31,7 @@ pub(crate) use dictionary::Dictionary;
 pub use domain::Domain;
 pub use frame::{ColumnType, Field, Frame};
 pub use guid::Guid;
+pub(crate) use key_index::KeyIndex;
 pub(crate) use mask::{MORSEL, Mask, morsels, ranges};
 pub use primitive::Primitive;
 pub use rayforce_syntax::DataType;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::parts::{Part, Parts};
 use super::word::{Bounds, KeyMap};
 use super::{Column, DataType, Layout, Value, Vector, morsels};
 use crate::runtime::simd::vectorized;
@@ -42,10 +43,15 @@ impl Stats {
 impl Column {
     /// Its summary. Each chunk is read for this once, however many snapshots share it.
     pub fn stats(&self) -> &Stats {
-        self.0.stats.get_or_init(|| {
-            self.parts().fold(Stats::EMPTY, |stats, part| {
-                stats.then(part.chunk.stats.get_or_init(|| self.measure(part.rows())))
-            })
+        self.stats_of(&self.0.parts)
+    }
+
+    fn stats_of<'p>(&self, parts: &'p Parts) -> &'p Stats {
+        parts.stats.get_or_init(|| {
+            let of_part =
+                |part: &'p Part| part.chunk.stats.get_or_init(|| self.measure(part.rows()));
+            let of_branches = parts.branches.iter().map(|branch| self.stats_of(&branch.parts));
+            parts.leaves.iter().map(of_part).chain(of_branches).fold(Stats::EMPTY, Stats::then)
         })
     }
 

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use arrow_buffer::{Buffer, ScalarBuffer};
+use hashbrown::HashMap;
 
 const INLINE: usize = 12;
 /// A data buffer is closed at this size, so that growing one never copies much.
 const BUFFER_BYTES: usize = 2 << 20;
 /// The length recorded for a string of 4 GiB or more, which has a buffer to itself.
 const WHOLE_BUFFER: u32 = u32::MAX;
+/// A copy gives a string of this size a buffer to itself, which the next copy can share.
+const LARGE: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct TextViews {
     views: ScalarBuffer<u128>,
-    buffers: Arc<[Buffer]>,
+    pub(super) buffers: Arc<[Buffer]>,
 }
 
 impl TextViews {
@@ -31,6 +34,47 @@ impl TextViews {
     pub(super) fn slice(&self, start: usize, len: usize) -> TextViews {
         TextViews { views: self.views.slice(start, len), buffers: self.buffers.clone() }
     }
+
+    /// The `len` strings of these pieces, in their own buffers.
+    pub(super) fn sharing<'t>(
+        pieces: impl Iterator<Item = &'t TextViews>,
+        len: usize,
+    ) -> TextViews {
+        let (mut views, mut buffers) = (Vec::with_capacity(len), Vec::new());
+        // Slices of one chunk have the same buffers.
+        let mut shifts = HashMap::new();
+        for piece in pieces {
+            let shift = *shifts.entry(piece.buffers.as_ptr()).or_insert_with(|| {
+                buffers.extend_from_slice(&piece.buffers);
+                ((buffers.len() - piece.buffers.len()) as u128) << 64
+            });
+            let moved = |&view: &u128| if is_inline(view) { view } else { view + shift };
+            views.extend(piece.views.iter().map(moved));
+        }
+        TextViews { views: views.into(), buffers: buffers.into() }
+    }
+
+    /// The `len` strings of these pieces, in buffers that hold nothing else.
+    pub(super) fn copying<'t>(
+        pieces: impl Iterator<Item = &'t TextViews>,
+        len: usize,
+    ) -> TextViews {
+        let mut copy = TextBuilder { views: Vec::with_capacity(len), ..TextBuilder::default() };
+        for piece in pieces {
+            for (row, &view) in piece.views.iter().enumerate() {
+                match piece.get(row) {
+                    _ if is_inline(view) => copy.views.push(view),
+                    text if text.len() < LARGE => copy.push(text),
+                    text => copy.push_alone(view, text, &piece.buffers),
+                }
+            }
+        }
+        copy.finish()
+    }
+}
+
+fn is_inline(view: u128) -> bool {
+    view as u32 as usize <= INLINE
 }
 
 #[derive(Default)]
@@ -58,13 +102,13 @@ impl TextBuilder {
         self.views.push(bytemuck::cast(view));
     }
 
-    /// Appends strings by sharing their buffers.
-    pub(super) fn share(&mut self, other: &TextViews) {
+    /// Pushes the text that `view` finds among `buffers`, in a buffer to itself.
+    fn push_alone(&mut self, view: u128, text: &[u8], buffers: &[Buffer]) {
         self.close();
-        let shift = (self.closed.len() as u128) << 64;
-        let moved = |&view: &u128| if view as u32 as usize <= INLINE { view } else { view + shift };
-        self.views.extend(other.views.iter().map(moved));
-        self.closed.extend_from_slice(&other.buffers);
+        let [len, prefix, buffer, _offset]: [u32; 4] = bytemuck::cast(view);
+        self.views.push(bytemuck::cast([len, prefix, self.closed.len() as u32, 0]));
+        let alone = Some(&buffers[buffer as usize]).filter(|buffer| buffer.len() == text.len());
+        self.closed.push(alone.cloned().unwrap_or_else(|| text.to_vec().into()));
     }
 
     fn close(&mut self) {

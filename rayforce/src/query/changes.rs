@@ -62,6 +62,10 @@ impl<S> Query<S> {
 
     /// Each of `rows` in turn replaces the first row with equal `keys`, or is appended. Null equals
     /// null. Columns are matched as by [`Self::insert`]; one that `rows` lacks keeps its value.
+    ///
+    /// The first upsert by some keys reads them all, to build an index of 12 bytes a row. The table
+    /// keeps it, as do the results of inserts and of upserts by the same keys, so that the cost of
+    /// a later one follows the size of `rows`.
     pub fn upsert(
         &self,
         keys: impl IntoIterator<Item = impl Into<Sym>>,

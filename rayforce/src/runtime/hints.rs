@@ -6,7 +6,7 @@ const CACHE_LINE: usize = 64;
 
 /// Starts to load `items[index]` into the cache. The index may be out of range.
 #[inline(always)]
-fn prefetch<T>(items: &[T], index: usize) {
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     let _address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch never faults or changes memory.
