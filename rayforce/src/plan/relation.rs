@@ -49,9 +49,11 @@ impl Relation {
 
     /// One column for each value of `across`, of the aggregate `value` by the `index` columns.
     pub(crate) fn pivot(self, index: Vec<Sym>, across: Sym, value: Expr) -> Relation {
-        use Builtin::{Count, CountDistinct, CountValid, Sum};
-        let fills_with_zero =
-            matches!(value.term(), Term::Call(Sum | Count | CountValid | CountDistinct));
+        use Builtin::{Count, CountDistinct, CountValid, Sum, WeightedSum};
+        let fills_with_zero = matches!(
+            value.term(),
+            Term::Call(Sum | WeightedSum | Count | CountValid | CountDistinct)
+        );
         let index = index.into_iter().map(|name| (name.clone(), Expr::name(name)));
         let by = index.chain([("pivot head".into(), Expr::name(across))]).collect();
         let cells =
