@@ -66,3 +66,19 @@ fn a_covariance_with_an_infinity_is_nan_in_any_order() {
         assert_eq!(shown(query.select([("cov", col("x").cov(col("y")))])), "[NaN]");
     }
 }
+
+#[test]
+fn deltas_overflow_only_if_a_difference_does() {
+    assert_eq!(
+        computed(vec![(1_u64 << 63) + 1, (1 << 63) - 2, 1 << 63], col("x").deltas()),
+        "[0Nl -3 2]"
+    );
+    let earliest = [i64::MIN, i64::MIN + 7].map(rayforce::Timestamp::from_unix_nanos);
+    assert_eq!(computed(earliest.to_vec(), col("x").deltas()), "[0Nl 7]");
+}
+
+#[test]
+fn an_empty_cell_of_a_weighted_sum_is_zero() {
+    let cells = table([("k", vec![1_i64, 2].into()), ("head", texts(&[Some("a"), Some("b")]))]);
+    assert_eq!(shown(cells.pivot(["k"], "head", col("k").weighted_sum(col("k")))), "[0.0 4.0]");
+}

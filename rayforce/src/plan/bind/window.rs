@@ -30,6 +30,25 @@ impl Binder<'_> {
         Ok(rows)
     }
 
+    /// Values with the same differences as `x`'s, which overflow only if they do not fit `result`.
+    fn subtractable(&mut self, x: ExprId, result: DataType) -> Result<ExprId> {
+        match self.plan[x].ty.dtype {
+            DataType::Timestamp => Ok(x),
+            DataType::U64 => {
+                // Less 2^63, every value fits.
+                let [half, least] = [Value::U64(1 << 63), Value::I64(i64::MIN)]
+                    .map(|value| self.plan.literal_expr(value));
+                let is_high = self.call(Builtin::Ge, &[x, half])?;
+                let (high, low) =
+                    (self.call(Builtin::Subtract, &[x, half])?, self.cast(x, result)?);
+                let (high, low) =
+                    (self.cast(high, result)?, self.call(Builtin::Add, &[low, least])?);
+                self.call(Builtin::If, &[is_high, high, low])
+            }
+            _ => self.cast(x, result),
+        }
+    }
+
     /// Checks a frame, and tells whether every row is in its own.
     fn holds_own_row(&self, over: &Over) -> Result<bool> {
         let (start, end) = match &over.frame {
@@ -135,10 +154,14 @@ impl Scope<'_, '_> {
 
     fn against_previous(&mut self, builtin: Builtin, x: ExprId, ty: ColumnType) -> Result<ExprId> {
         let one = self.binder.plan.literal_expr(Value::I64(1));
-        let x = if builtin == Builtin::Deltas { self.binder.cast(x, ty.dtype)? } else { x };
+        let x =
+            if builtin == Builtin::Deltas { self.binder.subtractable(x, ty.dtype)? } else { x };
         let previous = self.running(Builtin::Lag, vec![x, one])?;
         match builtin {
-            Builtin::Deltas => self.binder.call(Builtin::Subtract, &[x, previous]),
+            Builtin::Deltas => {
+                let change = self.binder.call(Builtin::Subtract, &[x, previous])?;
+                self.binder.cast(change, ty.dtype)
+            }
             Builtin::Ratios => self.binder.call(Builtin::Divide, &[x, previous]),
             _ => {
                 let place = self.running(Builtin::RowNumber, Vec::new())?;
