@@ -13,6 +13,7 @@ impl Column {
     /// Reads up to a morsel of consecutive rows. Full-width words are lent, not copied.
     pub(crate) fn read<'a>(&'a self, rows: Range<usize>, out: &mut Vector<'a>) {
         out.reset(rows.len());
+        self.prefetch(rows.start + MORSEL);
         let mut at = 0;
         for (chunk, rows) in self.pieces(rows) {
             let len = rows.len();
@@ -25,14 +26,14 @@ impl Column {
     /// Reads the rows `start + lanes[i]`, where the lanes ascend.
     pub(crate) fn read_lanes<'a>(&'a self, start: usize, lanes: &[u16], out: &mut Vector<'a>) {
         out.reset(lanes.len());
+        // So many lanes touch nearly every cache line.
+        if lanes.len() * 16 > MORSEL {
+            self.prefetch(start + MORSEL);
+        }
         let mut at = 0;
         while let Some(&lane) = lanes.get(at) {
             let part = self.part_at(start + usize::from(lane));
             let end = lanes.partition_point(|&lane| start + usize::from(lane) < part.rows().end);
-            // So many lanes touch nearly every cache line.
-            if lanes.len() * 16 > MORSEL {
-                part.chunk.prefetch_after(start.saturating_sub(part.start));
-            }
             part.chunk.pick(start.wrapping_sub(part.start), &lanes[at..end], at, out);
             at = end;
         }
@@ -59,6 +60,17 @@ impl Column {
         self.settle(out);
     }
 
+    /// Starts to load the morsel at `row`, so that it arrives while the one before it is computed.
+    /// The processor alone would wait for its first reads.
+    fn prefetch(&self, row: usize) {
+        if let Some(part) = self.0.parts.at(row)
+            && let Values::Words(width, words) = &part.chunk.values
+        {
+            let next = &words[(row - part.start) * width.bytes()..];
+            prefetch_all(&next[..next.len().min(MORSEL * width.bytes())]);
+        }
+    }
+
     fn settle(&self, out: &mut Vector<'_>) {
         out.valid &= Mask::first(out.len());
     }
@@ -75,18 +87,8 @@ fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
 }
 
 impl Chunk {
-    /// Starts to load the morsel after the one at `row`, so that it arrives while this one is
-    /// computed. The processor alone would wait for its first reads.
-    fn prefetch_after(&self, row: usize) {
-        if let Values::Words(width, words) = &self.values {
-            let next = words.get((row + MORSEL) * width.bytes()..).unwrap_or_default();
-            prefetch_all(&next[..next.len().min(MORSEL * width.bytes())]);
-        }
-    }
-
     /// Writes consecutive rows to the lanes from `at`.
     pub(super) fn read<'a>(&'a self, rows: Range<usize>, at: usize, out: &mut Vector<'a>) {
-        self.prefetch_after(rows.start);
         if let Some(nulls) = &self.nulls {
             out.valid.splice(at, &read_bits(nulls.inner(), &rows));
         }
