@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-use rayforce::{Options, Pass, Runtime, Table};
+use rayforce::{Field, Options, Pass, Runtime, Table};
 
 use super::atom::Atom;
 use super::data;
@@ -71,14 +71,15 @@ fn expect(input: &Rows, steps: &[Step]) -> Expected {
             _ => MustFail::Unoptimized,
         };
     }
-    let rows = rows.unwrap();
+    let rows = rows.unwrap_or_else(|| input.clone());
     if rows.rows.iter().flatten().any(Atom::has_failed) {
         must_fail = MustFail::Always;
     }
     Expected { rows, trouble, must_fail, lost_any_row }
 }
 
-fn difference(expected: &Rows, found: &Table) -> Option<String> {
+/// `promised` are the fields that the query had before it ran.
+fn difference(expected: &Rows, found: &Table, promised: &[Field]) -> Option<String> {
     let ours = expected.headings.iter().map(|heading| (heading.name.as_str(), heading.dtype));
     if !ours.eq(found.fields().iter().map(|field| (field.name.as_str(), field.ty.dtype))) {
         return Some(format!("expected the columns {:?}, found {found:?}", expected.headings));
@@ -88,7 +89,7 @@ fn difference(expected: &Rows, found: &Table) -> Option<String> {
     }
     found.fields().iter().enumerate().find_map(|(position, field)| {
         let column = found.column(&field.name).unwrap();
-        if !field.ty.nullable && column.null_count() > 0 {
+        if !(field.ty.nullable && promised[position].ty.nullable) && column.null_count() > 0 {
             return Some(format!("`{}` has nulls, but is not nullable", field.name));
         }
         column.iter().zip(&expected.rows).enumerate().find_map(|(row, (value, atoms))| {
@@ -117,7 +118,7 @@ fn disagreement(
         Ok(Ok(found)) if expected.must_fail > excused => {
             Some(format!("expected the error {:?}, found {found:?}", raised[0]))
         }
-        Ok(Ok(found)) => difference(&expected.rows, &found),
+        Ok(Ok(found)) => difference(&expected.rows, &found, &query.fields().unwrap()),
     }
 }
 
@@ -188,6 +189,10 @@ fn shrink(layout: u64, input: &Rows, steps: &[Step], settings: &[Setting]) -> St
     };
     let first_failing = |count: usize| Some((&steps[..count], attempt(input, &steps[..count])?));
     let (steps, mut best) = (1..=steps.len()).find_map(first_failing).expect("it disagrees again");
+    // The steps after a pivot need the columns that its rows gave.
+    if steps.iter().rev().skip(1).any(|step| matches!(step, Step::Pivot(_))) {
+        return best;
+    }
     let (mut input, mut tries) =
         (input.clone(), MOST_TRIES.min(1_000_000 / (input.rows.len() + 1)));
     let (mut size, mut start) = (input.rows.len().div_ceil(2), 0);

@@ -1,21 +1,26 @@
 //! Compares the engine with a plain model that computes a row at a time.
 //!
-//! A builtin is one entry in `scalars` or `aggregates`, from which every test here draws. A kind of
-//! step is a variant of `steps::Step` and an arm of `Generator::step`. `MODEL_SEED=n` runs the tests
-//! on other cases.
+//! A builtin is one entry in `scalars`, `aggregates` or `windows`, from which every test here draws.
+//! A kind of step is a variant of `steps::Step` and an arm of `Generator::any_step`. `MODEL_SEED=n`
+//! runs the tests on other cases.
 
 mod aggregates;
 mod atom;
 mod calendar;
+mod changes;
 mod check;
 mod data;
 mod generate;
+mod joins;
 mod large;
+mod other;
 mod patterns;
+mod relations;
 mod scalars;
 mod steps;
 mod term;
 mod typing;
+mod windows;
 
 use rayforce::DataType;
 
@@ -46,7 +51,7 @@ fn random_rows(random: &mut Random) -> Rows {
 fn check_term(checker: &mut Checker, label: &str, input: Rows, term: Term, all_settings: bool) {
     let is_sound = |row: &Vec<_>| {
         let mut raised = Vec::new();
-        term.compute(row, &mut raised);
+        term.compute(row, 0, &mut raised);
         raised.is_empty()
     };
     let (sound, failing): (Vec<_>, Vec<_>) = input.rows.into_iter().partition(is_sound);

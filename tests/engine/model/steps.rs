@@ -3,12 +3,16 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use rayforce::{DataType, ErrorKind, Expr, Query};
+use rayforce::{DataType, ErrorKind, Expr, Query, SortKey};
 
 use super::atom::{Atom, Key};
+use super::changes::{Merge, Pivot, Update};
+use super::joins::Join;
+use super::other::Other;
 use super::term::{Node, Raised, Term};
+use super::windows::Window;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Heading {
     pub name: String,
     pub dtype: DataType,
@@ -43,6 +47,47 @@ impl Rows {
         let position = self.headings.iter().position(|heading| heading.name == name).unwrap();
         self.headings[position].term(position)
     }
+
+    pub fn slices(&self) -> Vec<&[Atom]> {
+        self.rows.iter().map(Vec::as_slice).collect()
+    }
+
+    /// The values of some terms in each row, which decide where the row goes.
+    pub fn values<'t>(
+        &self,
+        terms: impl IntoIterator<Item = &'t Term>,
+        trouble: &mut Trouble,
+    ) -> Vec<Vec<Atom>> {
+        values(&self.slices(), terms, trouble)
+    }
+
+    /// Some of its row numbers, by the values of `keys` and in order of first appearance.
+    pub fn partitions(
+        &self,
+        members: &[usize],
+        keys: &[Term],
+        trouble: &mut Trouble,
+    ) -> Vec<Vec<usize>> {
+        let rows: Vec<&[Atom]> = members.iter().map(|&at| &*self.rows[at]).collect();
+        let keyed = values(&rows, keys, trouble).into_iter().zip(members.iter().copied());
+        let sound = keyed.filter(|(key, _)| !key.iter().any(Atom::has_failed));
+        groups(sound.collect()).into_iter().map(|(_, members)| members).collect()
+    }
+
+    /// Where each output goes: in place of the column of its name, or in a new one of nulls.
+    pub fn make_room(&mut self, outputs: &[Output]) -> Vec<usize> {
+        let position = |(new, _): &Output| {
+            let known = self.headings.iter().position(|heading| heading.name == new.name);
+            let position = known.unwrap_or_else(|| {
+                self.headings.push(new.clone());
+                self.rows.iter_mut().for_each(|row| row.push(Atom::Null));
+                self.headings.len() - 1
+            });
+            self.headings[position] = new.clone();
+            position
+        };
+        outputs.iter().map(position).collect()
+    }
 }
 
 pub type Output = (Heading, Term);
@@ -74,6 +119,12 @@ pub enum Step {
     Tail(usize),
     Slice(usize, usize),
     Ungroup,
+    Join(Box<Join>),
+    Window(Window),
+    Update(Update),
+    Delete(Term),
+    Merge(Merge, Other),
+    Pivot(Pivot),
 }
 
 /// What went wrong on the way to a result.
@@ -85,7 +136,7 @@ pub struct Trouble {
     pub lost_a_row: bool,
 }
 
-fn exprs(outputs: &[Output]) -> Vec<(&str, Expr)> {
+pub fn exprs(outputs: &[Output]) -> Vec<(&str, Expr)> {
     outputs.iter().map(|(heading, term)| (heading.name.as_str(), term.build())).collect()
 }
 
@@ -99,27 +150,22 @@ impl Step {
                 query.group_by_exprs(exprs(keys)).aggregate(exprs(outputs))
             }
             Step::Distinct(None) => query.distinct(),
-            Step::Distinct(Some(columns)) => query.distinct_by(columns.iter().map(|column| {
-                let Node::Column(name, _) = &column.node else { unreachable!() };
-                name
-            })),
-            Step::Sort(keys) => query.sort(keys.iter().map(|by| {
-                let key =
-                    if by.descending { by.term.build().desc() } else { by.term.build().asc() };
-                match by.nulls_first {
-                    Some(true) => key.nulls_first(),
-                    Some(false) => key.nulls_last(),
-                    None => key,
-                }
-            })),
+            Step::Distinct(Some(columns)) => query.distinct_by(columns.iter().map(Term::name)),
+            Step::Sort(keys) => query.sort(keys.iter().map(SortBy::build)),
             Step::Head(count) => query.head(*count),
             Step::Tail(count) => query.tail(*count),
             Step::Slice(start, count) => query.slice(*start, *count),
             Step::Ungroup => query.ungroup(),
+            Step::Join(join) => join.build(query),
+            Step::Window(window) => window.build(query),
+            Step::Update(update) => update.build(query),
+            Step::Delete(condition) => query.delete(condition.build()),
+            Step::Merge(merge, other) => merge.build(query, other),
+            Step::Pivot(pivot) => pivot.build(query),
         }
     }
 
-    pub fn headings(&self, input: &[Heading]) -> Vec<Heading> {
+    fn headings(&self, input: &[Heading]) -> Vec<Heading> {
         let item = |heading: &Heading| match heading.dtype {
             DataType::List(item) => Heading { dtype: *item, ..heading.clone() },
             _ => heading.clone(),
@@ -137,26 +183,35 @@ impl Step {
     }
 
     pub fn apply(&self, input: &Rows, trouble: &mut Trouble) -> Rows {
-        let all: Vec<&[Atom]> = input.rows.iter().map(Vec::as_slice).collect();
+        let all = input.slices();
         let slice = |start, count| input.rows.iter().skip(start).take(count).cloned().collect();
         trouble.lost_a_row = false;
         let rows = match self {
-            Step::Filter(condition) => {
+            Step::Join(join) => return join.apply(input, trouble),
+            Step::Window(window) => return window.apply(input, trouble),
+            Step::Update(update) => return update.apply(input, trouble),
+            Step::Merge(merge, other) => return merge.apply(input, other, trouble),
+            Step::Pivot(pivot) => return pivot.apply(input, trouble),
+            Step::Filter(condition) | Step::Delete(condition) => {
                 let kept = keyed(&all, [condition], trouble).into_iter();
-                kept.filter(|(key, _)| key[0].truth() == Some(true))
-                    .map(|(_, row)| row.to_vec())
-                    .collect()
+                kept.filter(|(key, _)| {
+                    (key[0].truth() == Some(true)) == matches!(self, Step::Filter(_))
+                })
+                .map(|(_, row)| row.to_vec())
+                .collect()
             }
             Step::Select(outputs) => {
                 let raised = &mut trouble.raised;
                 let terms: Vec<Term> =
                     outputs.iter().map(|(_, term)| term.over(&all, raised)).collect();
-                let select = |row: &&[Atom]| {
+                let select = |(at, row): (usize, &&[Atom])| {
                     let mut extended = row.to_vec();
-                    terms.iter().for_each(|term| extended.push(term.compute(&extended, raised)));
+                    terms
+                        .iter()
+                        .for_each(|term| extended.push(term.compute(&extended, at, raised)));
                     extended.split_off(row.len())
                 };
-                all.iter().map(select).collect()
+                all.iter().enumerate().map(select).collect()
             }
             Step::Summarize(outputs) => vec![summarize(&all, outputs, &mut trouble.raised)],
             Step::Spread(output) => {
@@ -178,10 +233,7 @@ impl Step {
             }
             Step::Sort(keys) => {
                 let mut rows = keyed(&all, keys.iter().map(|by| &by.term), trouble);
-                rows.sort_by(|(a, _), (b, _)| {
-                    let mut orders = keys.iter().zip(a).zip(b).map(|((by, a), b)| by.order(a, b));
-                    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-                });
+                rows.sort_by(|(a, _), (b, _)| order_by(keys, a, b));
                 rows.into_iter().map(|(_, row)| row.to_vec()).collect()
             }
             Step::Head(count) => slice(0, *count),
@@ -197,8 +249,22 @@ impl Step {
     }
 }
 
+pub fn order_by(keys: &[SortBy], a: &[Atom], b: &[Atom]) -> Ordering {
+    let mut orders = keys.iter().zip(a).zip(b).map(|((by, a), b)| by.order(a, b));
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
 impl SortBy {
-    fn order(&self, a: &Atom, b: &Atom) -> Ordering {
+    pub fn build(&self) -> SortKey {
+        let key = if self.descending { self.term.build().desc() } else { self.term.build().asc() };
+        match self.nulls_first {
+            Some(true) => key.nulls_first(),
+            Some(false) => key.nulls_last(),
+            None => key,
+        }
+    }
+
+    pub fn order(&self, a: &Atom, b: &Atom) -> Ordering {
         let is_reversed = match a.is_null() || b.is_null() {
             true => !self.nulls_first.unwrap_or(!self.descending),
             false => self.descending,
@@ -210,23 +276,30 @@ impl SortBy {
 type Keyed<'a> = (Vec<Atom>, &'a [Atom]);
 type Members<'a> = (Vec<Atom>, Vec<&'a [Atom]>);
 
+fn values<'t>(
+    rows: &[&[Atom]],
+    terms: impl IntoIterator<Item = &'t Term>,
+    trouble: &mut Trouble,
+) -> Vec<Vec<Atom>> {
+    let raised = &mut trouble.raised;
+    let terms: Vec<Term> = terms.into_iter().map(|term| term.over(rows, raised)).collect();
+    let of_row = |at| terms.iter().map(|term| term.compute(rows[at], at, raised)).collect();
+    let values: Vec<Vec<Atom>> = (0..rows.len()).map(of_row).collect();
+    trouble.lost_a_row |= values.iter().flatten().any(Atom::has_failed);
+    values
+}
+
 /// Each row with the values of these terms, unless one of them fails.
 fn keyed<'a, 't>(
     rows: &[&'a [Atom]],
     terms: impl IntoIterator<Item = &'t Term>,
     trouble: &mut Trouble,
 ) -> Vec<Keyed<'a>> {
-    let raised = &mut trouble.raised;
-    let terms: Vec<Term> = terms.into_iter().map(|term| term.over(rows, raised)).collect();
-    let with_key =
-        |&row: &&'a [Atom]| (terms.iter().map(|term| term.compute(row, raised)).collect(), row);
-    let mut keyed: Vec<Keyed<'a>> = rows.iter().map(with_key).collect();
-    keyed.retain(|(key, _)| !key.iter().any(Atom::has_failed));
-    trouble.lost_a_row |= keyed.len() < rows.len();
-    keyed
+    let keyed = values(rows, terms, trouble).into_iter().zip(rows.iter().copied());
+    keyed.filter(|(key, _)| !key.iter().any(Atom::has_failed)).collect()
 }
 
-fn groups(rows: Vec<Keyed<'_>>) -> Vec<Members<'_>> {
+fn groups<T>(rows: Vec<(Vec<Atom>, T)>) -> Vec<(Vec<Atom>, Vec<T>)> {
     let (mut groups, mut numbers) = (Vec::new(), HashMap::<Vec<Key>, usize>::new());
     for (key, row) in rows {
         let number = *numbers.entry(key.iter().map(Atom::key).collect()).or_insert(groups.len());
@@ -238,12 +311,14 @@ fn groups(rows: Vec<Keyed<'_>>) -> Vec<Members<'_>> {
     groups
 }
 
-fn summarize(rows: &[&[Atom]], outputs: &[Output], raised: &mut Raised) -> Vec<Atom> {
+pub fn summarize(rows: &[&[Atom]], outputs: &[Output], raised: &mut Raised) -> Vec<Atom> {
     let value = |(_, term): &Output| {
         let resolved = term.over(rows, raised);
         match term.varies_by_row() {
-            true => Atom::List(rows.iter().map(|row| resolved.compute(row, raised)).collect()),
-            false => resolved.compute(&[], raised),
+            true => Atom::List(
+                (0..rows.len()).map(|at| resolved.compute(rows[at], at, raised)).collect(),
+            ),
+            false => resolved.compute(&[], 0, raised),
         }
     };
     outputs.iter().map(value).collect()

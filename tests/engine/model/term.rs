@@ -1,13 +1,16 @@
 //! The model's expressions: how to compute one for a row, and how to ask the engine for it.
 
 use std::fmt;
+use std::rc::Rc;
 
 use rayforce::{DataType, ErrorKind, Expr, col, lit, param};
 
 use super::atom::{Atom, Fault, unit};
+use super::joins::Subquery;
+use super::windows::{Place, sliding};
 use crate::random::Random;
 
-/// A builtin. Each is one entry of `scalars::ALL`, `aggregates::ALL` or `aggregates::COLLECTIONS`.
+/// A builtin. Each is one entry of a table in `scalars`, `aggregates` or `windows`.
 pub struct Op {
     pub name: &'static str,
     /// The result's type for these arguments, if it takes them.
@@ -31,6 +34,8 @@ pub enum Compute {
     Group(fn(&Group<'_>) -> Result<Atom, Fault>),
     /// Likewise, but only to within rounding, so that nothing may be computed from it.
     Rounded(fn(&Group<'_>) -> Result<Atom, Fault>),
+    /// From the arguments of each row of a partition, for one of its rows.
+    Placed(fn(&Group<'_>, &Place) -> Result<Atom, Fault>),
 }
 
 /// An argument as it is, or in the result's type.
@@ -100,6 +105,11 @@ pub enum Node {
     Literal(Atom),
     Parameter(Atom),
     Call(&'static Op, Vec<Term>),
+    /// An aggregate of this many rows up to each row, or of all up to it.
+    Sliding(Box<Term>, Option<i64>),
+    Subquery(Rc<Subquery>, Vec<Term>),
+    /// What `over` leaves of a function that has a value for each row.
+    Values(Rc<[Atom]>),
 }
 
 /// The kinds of the errors met so far, whether or not the result depends on them.
@@ -117,8 +127,29 @@ impl Term {
         atom
     }
 
+    pub fn name(&self) -> &str {
+        let Node::Column(name, _) = &self.node else { panic!("{self:?} is not a column") };
+        name
+    }
+
+    pub fn position(&self) -> usize {
+        let Node::Column(_, position) = self.node else { panic!("{self:?} is not a column") };
+        position
+    }
+
+    fn args(&self) -> &[Term] {
+        if let Node::Call(_, args) | Node::Subquery(_, args) = &self.node { args } else { &[] }
+    }
+
     pub fn any(&self, test: &impl Fn(&Term) -> bool) -> bool {
-        test(self) || matches!(&self.node, Node::Call(_, args) if args.iter().any(|a| a.any(test)))
+        test(self) || self.args().iter().any(|arg| arg.any(test))
+    }
+
+    pub fn is_rounded(&self) -> bool {
+        match &self.node {
+            Node::Sliding(aggregate, _) => aggregate.is_rounded(),
+            node => matches!(node, Node::Call(Op { compute: Compute::Rounded(_), .. }, _)),
+        }
     }
 
     pub fn is_aggregate(&self) -> bool {
@@ -131,8 +162,10 @@ impl Term {
     /// Whether it reads a column outside any aggregate.
     pub fn varies_by_row(&self) -> bool {
         match &self.node {
-            Node::Call(_, args) => !self.is_aggregate() && args.iter().any(Term::varies_by_row),
-            node => matches!(node, Node::Column(..)),
+            Node::Column(..) | Node::Sliding(..) => true,
+            Node::Call(Op { compute: Compute::Placed(_), .. }, _) => true,
+            Node::Subquery(subquery, _) if matches!(**subquery, Subquery::Exists(..)) => true,
+            _ => !self.is_aggregate() && self.args().iter().any(Term::varies_by_row),
         }
     }
 
@@ -142,43 +175,89 @@ impl Term {
             Node::Literal(atom) => lit(atom.to_value(self.dtype)),
             Node::Parameter(atom) => param(atom.to_value(self.dtype)),
             Node::Call(op, terms) => (op.build)(Args { terms, result: self.dtype }),
+            Node::Sliding(aggregate, rows) => {
+                let Node::Call(op, args) = &aggregate.node else { unreachable!() };
+                sliding(op.name, args[0].build(), *rows)
+            }
+            Node::Subquery(subquery, args) => subquery.build(args),
+            Node::Values(_) => panic!("only the model computes with {self:?}"),
         }
     }
 
-    /// The same term with each aggregate replaced by its value over these rows.
+    /// The same term with each function of many rows replaced by its value over these.
     pub fn over(&self, rows: &[&[Atom]], raised: &mut Raised) -> Term {
-        let Node::Call(op, terms) = &self.node else { return self.clone() };
-        let terms: Vec<Term> = terms.iter().map(|term| term.over(rows, raised)).collect();
-        let (Compute::Group(compute) | Compute::Rounded(compute)) = op.compute else {
-            return Term { dtype: self.dtype, node: Node::Call(op, terms) };
-        };
-        let args = |row: &&[Atom]| terms.iter().map(|term| term.compute(row, raised)).collect();
-        let rows: Vec<Vec<Atom>> = rows.iter().map(args).collect();
-        if op.uses_every_row && rows.iter().flatten().any(Atom::has_failed) {
-            return Term::literal(self.dtype, Atom::Failed);
-        }
-        let outcome = compute(&Group { rows: &rows, terms: &terms, result: self.dtype });
-        Term::literal(self.dtype, self.settle(outcome, raised))
+        self.in_window(rows, None, raised)
     }
 
-    /// The value in one row of a term with no aggregates.
-    pub fn compute(&self, row: &[Atom], raised: &mut Raised) -> Atom {
+    /// Like `over`. With `places`, an aggregate has a value for each row's frame.
+    pub fn in_window(
+        &self,
+        rows: &[&[Atom]],
+        places: Option<&[Place]>,
+        raised: &mut Raised,
+    ) -> Term {
+        let call = if let Node::Sliding(aggregate, _) = &self.node { aggregate } else { self };
+        let terms: Vec<Term> =
+            call.args().iter().map(|term| term.in_window(rows, places, raised)).collect();
+        let with = |node| Term { dtype: self.dtype, node };
+        let op = match &call.node {
+            Node::Subquery(subquery, _) => return with(Node::Subquery(subquery.clone(), terms)),
+            Node::Call(op @ Op { compute: Compute::Placed(_), .. }, _) => op,
+            Node::Call(op, _) if call.is_aggregate() => op,
+            Node::Call(op, _) => return with(Node::Call(op, terms)),
+            _ => return self.clone(),
+        };
+        let args = |(at, row): (usize, &&[Atom])| {
+            terms.iter().map(|term| term.compute(row, at, raised)).collect()
+        };
+        let rows: Vec<Vec<Atom>> = rows.iter().enumerate().map(args).collect();
+        let mut value = |at: usize| {
+            let mut place = places.map_or(Place::unordered(at, rows.len()), |all| all[at].clone());
+            if let Node::Sliding(_, count) = self.node {
+                place.frame =
+                    count.map_or(0, |count| (at + 1).saturating_sub(count as usize))..at + 1;
+            }
+            let group = |rows| Group { rows, terms: &terms, result: self.dtype };
+            let outcome = match (&op.compute, &rows[place.frame.clone()]) {
+                (Compute::Placed(compute), _) => compute(&group(&rows), &place),
+                (_, frame) if op.uses_every_row && frame.iter().flatten().any(Atom::has_failed) => {
+                    Ok(Atom::Failed)
+                }
+                (Compute::Group(compute) | Compute::Rounded(compute), frame) => {
+                    compute(&group(frame))
+                }
+                _ => unreachable!(),
+            };
+            self.settle(outcome, raised)
+        };
+        match self.is_aggregate() && places.is_none() {
+            true => with(Node::Literal(value(0))),
+            false => with(Node::Values((0..rows.len()).map(value).collect())),
+        }
+    }
+
+    /// The value of a term that `over` gave, in the row at `at` among those that it was given.
+    pub fn compute(&self, row: &[Atom], at: usize, raised: &mut Raised) -> Atom {
         let (op, terms) = match &self.node {
             Node::Column(_, position) => return row[*position].clone(),
             Node::Literal(atom) | Node::Parameter(atom) => return atom.clone(),
+            Node::Values(atoms) => return atoms[at].clone(),
+            Node::Subquery(subquery, args) => return subquery.compute(args, row, at, raised),
+            Node::Sliding(..) => panic!("`over` replaces running functions"),
             Node::Call(op, terms) => (op, terms),
         };
 
         let outcome = match op.compute {
             Compute::Lazy(compute) => compute(&mut |arg| match arg {
-                Arg::Own(arg) => terms[arg].compute(row, raised),
+                Arg::Own(arg) => terms[arg].compute(row, at, raised),
                 Arg::Promoted(arg) => {
-                    let atom = terms[arg].compute(row, raised);
+                    let atom = terms[arg].compute(row, at, raised);
                     self.settle(promote(&atom, terms[arg].dtype, self.dtype), raised)
                 }
             }),
             Compute::Strict(compute) | Compute::Total(compute) => {
-                let args: Vec<Atom> = terms.iter().map(|term| term.compute(row, raised)).collect();
+                let args: Vec<Atom> =
+                    terms.iter().map(|term| term.compute(row, at, raised)).collect();
                 let is_strict = matches!(op.compute, Compute::Strict(_));
                 if args.iter().any(Atom::has_failed) {
                     Ok(Atom::Failed)
@@ -188,16 +267,16 @@ impl Term {
                     compute(&Call { args: &args, terms, result: self.dtype })
                 }
             }
-            Compute::Group(_) | Compute::Rounded(_) => panic!("`over` replaces aggregates"),
+            _ => panic!("`over` replaces aggregates"),
         };
         self.settle(outcome, raised)
     }
 
     fn settle(&self, outcome: Result<Atom, Fault>, raised: &mut Raised) -> Atom {
-        outcome.and_then(|atom| atom.fit(self.dtype)).unwrap_or_else(|fault| {
-            raised.extend(fault);
-            Atom::Failed
-        })
+        match outcome {
+            Ok(atom) => atom.settled(self.dtype, raised),
+            Err(fault) => Atom::failed(fault, raised),
+        }
     }
 }
 
@@ -207,6 +286,9 @@ impl fmt::Debug for Term {
             Node::Column(name, _) => write!(f, "{name}")?,
             Node::Literal(atom) => write!(f, "{}", atom.to_value(self.dtype))?,
             Node::Parameter(atom) => write!(f, "#{}", atom.to_value(self.dtype))?,
+            Node::Sliding(aggregate, rows) => write!(f, "(sliding {rows:?} {aggregate:?})")?,
+            Node::Subquery(subquery, args) => write!(f, "({args:?} {subquery:?})")?,
+            Node::Values(atoms) => write!(f, "{atoms:?}")?,
             Node::Call(op, args) => {
                 write!(f, "({}", op.name)?;
                 args.iter().try_for_each(|arg| write!(f, " {arg:?}"))?;

@@ -128,3 +128,11 @@ pub fn can_cast(from: DataType, to: DataType) -> bool {
             (Date, Timestamp) | (Timestamp, Date | Time) | (Time, Timespan) | (Timespan, Time)
         )
 }
+
+/// Whether a value of one type may be put in a column of another.
+pub fn fits(from: DataType, to: DataType) -> bool {
+    from == to
+        || from.is_text() && to.is_text()
+        || is_offset(from) && (is_offset(to) || to.is_float())
+        || from.is_float() && to.is_float()
+}

@@ -1,12 +1,18 @@
 //! Random well-typed expressions and steps.
 
+mod chain;
+mod ordered;
+mod tables;
+
 use std::sync::LazyLock;
 
 use rayforce::DataType::{self, B8, Str};
 
+pub use self::chain::Chain;
+use self::chain::sound;
 use super::steps::{Heading, Output, Rows, SortBy, Step};
 use super::term::{Compute, Node, Op, Term};
-use super::{aggregates, data, scalars, typing};
+use super::{aggregates, data, scalars, typing, windows};
 use crate::random::Random;
 
 /// Argument types that an operator takes, and the type that it gives for them.
@@ -23,6 +29,7 @@ pub static SCALARS: LazyLock<Signatures> = LazyLock::new(|| {
 pub static AGGREGATES: LazyLock<Signatures> = LazyLock::new(|| signatures(aggregates::ALL));
 pub static COLLECTIONS: LazyLock<Signatures> =
     LazyLock::new(|| signatures(aggregates::COLLECTIONS));
+pub static PLACED: LazyLock<Signatures> = LazyLock::new(|| signatures(windows::PLACED));
 
 fn signatures(ops: &'static [Op]) -> Signatures {
     let longer = |shorter: &Vec<Vec<DataType>>| {
@@ -52,11 +59,17 @@ pub struct Generator<'a> {
     /// The input's columns, then any earlier outputs.
     scope: Vec<Heading>,
     inputs: usize,
+    /// With its rows in view, expressions may hold subqueries and running functions.
+    input: Option<&'a Rows>,
 }
 
 impl<'a> Generator<'a> {
     pub fn new(random: &'a mut Random, headings: &[Heading]) -> Generator<'a> {
-        Generator { random, scope: headings.to_vec(), inputs: headings.len() }
+        Generator { random, scope: headings.to_vec(), inputs: headings.len(), input: None }
+    }
+
+    fn seeing(random: &'a mut Random, input: &'a Rows) -> Generator<'a> {
+        Generator { input: Some(input), ..Generator::new(random, &input.headings) }
     }
 
     /// The columns that can be computed with.
@@ -121,10 +134,17 @@ impl<'a> Generator<'a> {
     }
 
     fn leaf(&mut self, dtype: DataType, leaves: Leaves) -> Term {
-        let is_exact = |op: &Op, result| result == dtype && matches!(op.compute, Compute::Group(_));
+        let is_exact =
+            |op: &Op, result| result == dtype && !matches!(op.compute, Compute::Rounded(_));
+        if let Some(input) =
+            self.input.filter(|_| self.random.one_in(if dtype == B8 { 3 } else { 20 }))
+        {
+            return self.subquery(input, dtype, leaves);
+        }
         let found = match leaves {
             _ if self.random.one_in(4) => None,
             Leaves::Aggregates => self.aggregate(&AGGREGATES, is_exact),
+            Leaves::Both if self.input.is_some() && self.random.one_in(3) => self.running(is_exact),
             Leaves::Both if self.random.one_in(4) => self.aggregate(&AGGREGATES, is_exact),
             _ => {
                 let mut columns = self.operands();
@@ -140,13 +160,17 @@ impl<'a> Generator<'a> {
         among: &'static Signatures,
         wanted: impl Fn(&Op, DataType) -> bool,
     ) -> Option<Term> {
-        let mut inner = Generator::new(self.random, &self.scope[..self.inputs]);
+        let mut inner = Generator {
+            input: self.input,
+            ..Generator::new(self.random, &self.scope[..self.inputs])
+        };
         (0..8).find_map(|_| {
             let (op, (types, dtype)) = inner.choose(among, &wanted)?;
             let depth = inner.random.below(2);
             let args: Vec<Term> =
                 types.iter().map(|&t| inner.term(t, depth, Leaves::Columns)).collect();
-            args.first().is_none_or(Term::varies_by_row).then(|| inner.call(op, *dtype, args))
+            let has_rows = op.name == "ntile" || args.first().is_none_or(Term::varies_by_row);
+            has_rows.then(|| inner.call(op, *dtype, args))
         })
     }
 
@@ -178,6 +202,20 @@ impl<'a> Generator<'a> {
         if self.random.one_in(3) { self.varying(Leaves::Columns) } else { self.operand() }
     }
 
+    fn sort_by(&mut self) -> SortBy {
+        SortBy {
+            term: self.key(),
+            descending: self.random.one_in(2),
+            nulls_first: self.random.pick(&[None, Some(true), Some(false)]),
+        }
+    }
+
+    pub fn condition(&mut self, leaves: Leaves) -> Term {
+        let terms = self.several(3, |this| this.term(B8, 2, leaves));
+        let name = self.random.pick(&["and", "or"]);
+        terms.into_iter().reduce(|a, b| scalars::call(name, [a, b])).unwrap()
+    }
+
     fn select(&mut self, prefix: &str) -> Step {
         let mut outputs = vec![output(format!("{prefix}_0"), self.varying(Leaves::Columns))];
         for number in 1..=self.random.below(5) {
@@ -204,13 +242,16 @@ impl<'a> Generator<'a> {
         let terms = self.several(4, |this| match this.random.below(8) {
             0 => this.varying(Leaves::Both),
             1 => this.aggregate(&COLLECTIONS, |_, _| true).unwrap_or_else(|| this.summary()),
+            2 if this.input.is_some() => {
+                this.running(|_, _| true).unwrap_or_else(|| this.summary())
+            }
             _ => this.summary(),
         });
         group(keys, named(prefix, terms))
     }
 
-    /// A step whose new columns have names that start with `prefix`.
-    fn step(&mut self, prefix: &str, rows: usize) -> Step {
+    /// A step of one table, whose new columns have names that start with `prefix`.
+    pub fn step(&mut self, prefix: &str, rows: usize) -> Step {
         let mut count =
             || self.random.pick(&[0, 1, 2, 3, 10, rows / 2, rows, rows + 1, usize::MAX]);
         let (start, count) = (count(), count());
@@ -224,11 +265,7 @@ impl<'a> Generator<'a> {
         }
         let leaves = if self.random.one_in(4) { Leaves::Both } else { Leaves::Columns };
         match self.random.below(20) {
-            0..=4 => {
-                let terms = self.several(3, |this| this.term(B8, 2, leaves));
-                let name = self.random.pick(&["and", "or"]);
-                Step::Filter(terms.into_iter().reduce(|a, b| scalars::call(name, [a, b])).unwrap())
-            }
+            0..=4 => Step::Filter(self.condition(leaves)),
             5..=7 => self.select(prefix),
             8..=11 => self.group(prefix),
             12 => Step::Summarize(named(prefix, self.several(4, Self::summary))),
@@ -240,11 +277,7 @@ impl<'a> Generator<'a> {
                 Step::Distinct(None)
             }
             14 => Step::Distinct(Some(self.several(2, Self::operand))),
-            15..=17 => Step::Sort(self.several(3, |this| SortBy {
-                term: this.key(),
-                descending: this.random.one_in(2),
-                nulls_first: this.random.pick(&[None, Some(true), Some(false)]),
-            })),
+            15..=17 => Step::Sort(self.several(3, Self::sort_by)),
             _ => take,
         }
     }
@@ -255,15 +288,15 @@ pub fn steps(random: &mut Random, input: &Rows, most: usize) -> Vec<Step> {
     let (mut headings, count) = (input.headings.clone(), 1 + random.below(most));
     let step = |number| {
         let step = Generator::new(random, &headings).step(&format!("s{number}"), input.rows.len());
-        headings = step.headings(&headings);
+        let empty = Rows { headings: headings.clone(), rows: Vec::new() };
+        headings = step.apply(&empty, &mut Default::default()).headings;
         step
     };
     (0..count).map(step).collect()
 }
 
 pub fn output(name: String, term: Term) -> Output {
-    let is_rounded = matches!(term.node, Node::Call(Op { compute: Compute::Rounded(_), .. }, _));
-    (Heading { name, dtype: term.dtype, is_exact: !is_rounded }, term)
+    (Heading { name, dtype: term.dtype, is_exact: !term.is_rounded() }, term)
 }
 
 pub fn named(prefix: &str, terms: impl IntoIterator<Item = Term>) -> Vec<Output> {
