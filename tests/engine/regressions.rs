@@ -82,3 +82,11 @@ fn an_empty_cell_of_a_weighted_sum_is_zero() {
     let cells = table([("k", vec![1_i64, 2].into()), ("head", texts(&[Some("a"), Some("b")]))]);
     assert_eq!(shown(cells.pivot(["k"], "head", col("k").weighted_sum(col("k")))), "[0.0 4.0]");
 }
+
+#[test]
+fn a_key_with_a_dot_in_its_name_is_not_an_alias() {
+    use rayforce::{JoinKind::Inner, On};
+    let rows = table([("geo.id", vec![1_i64, 2].into())]);
+    let join = |right: &Query| rows.join(right, Inner, On::keys(["geo.id"]));
+    assert_eq!(shown(join(&join(&rows))), "[1 2]");
+}

@@ -13,15 +13,14 @@ use crate::plan::{
 use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 impl Rows {
-    pub(super) fn aliased(mut self, alias: &str) -> Rows {
-        let qualified =
-            self.names.iter().map(|(name, column)| (format!("{alias}.{name}").into(), *column));
-        self.extra.splice(0..0, qualified);
-        self
-    }
-
     /// The names of a join: the left's, then the right's other than its keys.
-    fn beside(&self, right: &Rows, keys: &Keys, node: NodeId) -> Result<Rows> {
+    fn beside(
+        &self,
+        right: &Rows,
+        keys: &Keys,
+        node: NodeId,
+        qualified: &HashSet<Sym>,
+    ) -> Result<Rows> {
         let mut joined = Rows { node, ..self.clone() };
         let mut taken: HashSet<Sym> = self.names.iter().map(|(name, _)| name.clone()).collect();
         for (name, column) in &right.names {
@@ -37,7 +36,7 @@ impl Rows {
             joined.names.push((free, *column));
         }
         let is_repeated =
-            |(name, _): &&(Sym, ColumnId)| name.contains('.') && self.find(name).is_some();
+            |(name, _): &&(Sym, ColumnId)| qualified.contains(name) && self.find(name).is_some();
         if let Some((name, _)) = right.extra.iter().find(is_repeated) {
             bail!(Domain, "`{name}` is on both sides of a join; give them different aliases");
         }
@@ -56,6 +55,15 @@ pub(super) fn as_domain(error: RayError) -> RayError {
 }
 
 impl Binder<'_> {
+    pub(super) fn aliased(&mut self, mut rows: Rows, alias: &str) -> Rows {
+        let qualify =
+            |(name, column): &(Sym, ColumnId)| (format!("{alias}.{name}").into(), *column);
+        let qualified: Names = rows.names.iter().map(qualify).collect();
+        self.qualified.extend(qualified.iter().map(|(name, _)| name.clone()));
+        rows.extra.splice(0..0, qualified);
+        rows
+    }
+
     pub(super) fn join(&mut self, left: Rows, right: Rows, join: &Join) -> Result<Rows> {
         let Join { kind, keys, on } = join;
         let may_be_null =
@@ -71,7 +79,7 @@ impl Binder<'_> {
         if let JoinKind::Semi | JoinKind::Anti = kind {
             return Ok(Rows { node, ..left });
         }
-        let mut rows = left.beside(&right, keys, node)?;
+        let mut rows = left.beside(&right, keys, node, &self.qualified)?;
         if *kind == JoinKind::Full {
             // Each row has a key from one side or the other.
             let either =
@@ -100,7 +108,7 @@ impl Binder<'_> {
         self.check_time(&pairs)?;
         let node =
             self.plan.add_node(Op::AsofJoin { keys: pairs, inner }, vec![left.node, right.node]);
-        left.beside(&right, keys, node)
+        left.beside(&right, keys, node, &self.qualified)
     }
 
     pub(super) fn window_join(
@@ -172,7 +180,8 @@ impl Binder<'_> {
         on: Option<&Expr>,
     ) -> Result<Vec<ExprId>> {
         let Some(on) = on else { return Ok(Vec::new()) };
-        let mut scope = Scope::new(self, left.beside(right, keys, left.node)?);
+        let both = left.beside(right, keys, left.node, &self.qualified)?;
+        let mut scope = Scope::new(self, both);
         let condition = scope.on_rows(on)?;
         if scope.rows.node != left.node {
             bail!(

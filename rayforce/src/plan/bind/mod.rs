@@ -9,7 +9,7 @@ mod subquery;
 mod typing;
 mod window;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{ColumnId, ExprId, Inputs, NodeId, Op, Plan, Relation, Step, unknown_column};
 use crate::data::{ColumnType, DataType, Frame, Sym};
@@ -20,8 +20,13 @@ pub(crate) fn bind(
     relation: &Relation,
     run: &dyn Fn(&Relation) -> Result<Frame>,
 ) -> Result<(Plan, Inputs)> {
-    let mut binder =
-        Binder { run, plan: Plan::default(), inputs: Inputs::default(), bound: HashMap::new() };
+    let mut binder = Binder {
+        run,
+        plan: Plan::default(),
+        inputs: Inputs::default(),
+        bound: HashMap::new(),
+        qualified: HashSet::new(),
+    };
     let Rows { node, names, .. } = binder.relation(relation)?;
     (binder.plan.root, binder.plan.result) = (node, names);
     Ok((binder.plan, binder.inputs))
@@ -33,6 +38,8 @@ struct Binder<'b> {
     inputs: Inputs,
     /// By identity, so that a relation that is used twice is one node.
     bound: HashMap<usize, Rows>,
+    /// Every `alias.column`. A column's own name may have a dot too.
+    qualified: HashSet<Sym>,
 }
 
 type Names = Vec<(Sym, ColumnId)>;
@@ -116,7 +123,7 @@ impl Binder<'_> {
                     rows.names.iter().map(|(_, column)| *column).filter(is_list).collect();
                 Ok(self.ungroup(rows, &lists))
             }
-            Step::Alias(alias) => Ok(input().aliased(alias)),
+            Step::Alias(alias) => Ok(self.aliased(input(), alias)),
             Step::Join(join) => self.join(input(), input(), join),
             Step::AsofJoin { keys, inner } => self.asof_join(input(), input(), keys, *inner),
             Step::WindowJoin(join) => self.window_join(input(), input(), join),
