@@ -9,3 +9,4 @@ mod model;
 mod plans;
 mod random;
 mod regressions;
+mod scale;

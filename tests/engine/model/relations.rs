@@ -1,13 +1,18 @@
 //! Joins, windows, subqueries and changes, alone and among other steps.
 
+use std::rc::Rc;
+
 use rayforce::DataType;
-use rayforce::JoinKind::Inner;
+use rayforce::JoinKind::{Anti, Inner, Semi};
 
 use super::check::{Checker, SETTINGS, main_settings};
 use super::generate::{AGGREGATES, Chain, Generator, Leaves, PLACED, named};
+use super::joins::{Join, Kind, Matching};
+use super::other::{Other, Source};
+use super::scalars::call;
 use super::steps::{Rows, Step};
 use super::windows::Window;
-use super::{data, random, random_rows};
+use super::{data, random, random_rows, typing};
 
 /// Checks chains in which `make` gives one step, with others around it.
 fn check_among_steps(
@@ -34,6 +39,24 @@ fn check_among_steps(
 #[test]
 fn equi_joins() {
     check_among_steps(1, 600, |generator, _, input| Some(generator.any_equi_join(input)));
+}
+
+#[test]
+fn inequalities_among_many_equal_keys() {
+    let (mut checker, random) = (Checker::default(), &mut random(10 << 16));
+    let pairs = DataType::ATOMS.into_iter().flat_map(|a| DataType::ATOMS.map(|b| [a, b]));
+    for types in pairs.filter(|types| typing::compare(types).is_some()) {
+        let [left, right] = types.map(|dtype| data::rows(random, &[dtype, DataType::B8], 170));
+        let key = [&left, &right].map(|side| side.column("c1"));
+        let mut matching = Matching { keys: random.pick(&[vec![], vec![key]]), condition: None };
+        let both = matching.headings(&left.headings, &right.headings);
+        let operands = random.pick(&[[0, 2], [2, 0]]).map(|at| both[at].term(at));
+        matching.condition = Some(call(random.pick(&["<", "<=", ">", ">=", "!="]), operands));
+        let right = Other::Source(Rc::new(Source::new(random, right)));
+        let join = Join { kind: Kind::Equal(random.pick(&[Semi, Anti])), matching, right };
+        checker.check(&format!("{types:?}"), &left, &[Step::Join(join.into())], main_settings());
+    }
+    checker.finish(50);
 }
 
 #[test]
