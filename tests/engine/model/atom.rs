@@ -183,16 +183,6 @@ impl Atom {
             _ => Ok(self),
         }
     }
-
-    /// Like `fit`, noting a failure.
-    pub fn settled(self, dtype: DataType, raised: &mut Vec<ErrorKind>) -> Atom {
-        self.fit(dtype).unwrap_or_else(|fault| Atom::failed(fault, raised))
-    }
-
-    pub fn failed(fault: Fault, raised: &mut Vec<ErrorKind>) -> Atom {
-        raised.extend(fault);
-        Atom::Failed
-    }
 }
 
 pub fn column<'a>(dtype: DataType, atoms: impl Iterator<Item = &'a Atom>) -> Column {

@@ -2,12 +2,22 @@
 
 use std::collections::HashMap;
 
-use rayforce::Query;
+use rayforce::{DataType, Query};
 
 use super::atom::{Atom, Key};
 use super::other::Other;
+use super::scalars::CAST;
 use super::steps::{Heading, Output, Rows, Trouble, exprs, summarize};
-use super::term::{Node, Term};
+use super::term::{Node, Raised, Term};
+
+/// A value as its column holds it.
+fn stored(atom: Atom, from: DataType, column: &Heading, raised: &mut Raised) -> Atom {
+    if from == column.dtype {
+        return atom;
+    }
+    let node = Node::Call(&CAST, vec![Term::literal(from, atom)]);
+    Term { dtype: column.dtype, node }.compute(&[], 0, raised)
+}
 
 #[derive(Clone, Debug)]
 pub struct Update {
@@ -37,7 +47,7 @@ impl Update {
                 let (term, raised) = (term.over(&rows, &mut trouble.raised), &mut trouble.raised);
                 for (at, &member) in members.iter().enumerate() {
                     result.rows[member][position] =
-                        term.compute(rows[at], at, raised).settled(heading.dtype, raised);
+                        stored(term.compute(rows[at], at, raised), term.dtype, heading, raised);
                 }
             }
         }
@@ -76,8 +86,9 @@ impl Merge {
             other.headings.iter().map(|heading| input.column(&heading.name).position()).collect();
         for given in &other.rows {
             let mut row = vec![Atom::Null; input.headings.len()];
-            for (atom, &at) in given.iter().zip(&positions) {
-                row[at] = atom.clone().settled(input.headings[at].dtype, &mut trouble.raised);
+            for ((atom, from), &at) in given.iter().zip(&other.headings).zip(&positions) {
+                row[at] =
+                    stored(atom.clone(), from.dtype, &input.headings[at], &mut trouble.raised);
             }
             if row.iter().any(Atom::has_failed) && matches!(self, Merge::Upsert(_)) {
                 trouble.lost_a_row = true;

@@ -92,6 +92,15 @@ fn subqueries_and_running_functions() {
 }
 
 #[test]
+fn a_scalar_subquery_of_several_rows_fails() {
+    let random = &mut random(0);
+    let two = data::rows(random, &[DataType::I64], 2);
+    let query = data::table(random, &two).query();
+    let error = query.filter(rayforce::col("c0").eq(query.scalar())).run().unwrap_err();
+    assert_eq!(error.kind(), rayforce::ErrorKind::Length);
+}
+
+#[test]
 fn trees_of_inner_joins() {
     let mut checker = Checker::default();
     for case in 0..120 {

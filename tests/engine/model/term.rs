@@ -273,10 +273,10 @@ impl Term {
     }
 
     fn settle(&self, outcome: Result<Atom, Fault>, raised: &mut Raised) -> Atom {
-        match outcome {
-            Ok(atom) => atom.settled(self.dtype, raised),
-            Err(fault) => Atom::failed(fault, raised),
-        }
+        outcome.and_then(|atom| atom.fit(self.dtype)).unwrap_or_else(|fault| {
+            raised.extend(fault);
+            Atom::Failed
+        })
     }
 }
 

@@ -50,7 +50,7 @@ impl<'a> Chain<'a> {
             let Some(step) = make(&mut generator, &prefix, &self.rows) else { continue };
             let Some((rows, has_raised)) = outcome(&step, &self.rows) else { continue };
             let is_dull = has_raised || (rows.rows.is_empty() && !self.rows.rows.is_empty());
-            if !is_dull || self.random.one_in(6) {
+            if !is_dull || self.random.one_in(6 * (1 + self.steps.len())) {
                 (self.rows, self.has_raised) = (rows, has_raised);
                 return self.steps.push(step);
             }
