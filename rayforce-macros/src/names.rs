@@ -13,9 +13,23 @@ pub fn private(span: Span) -> TokenStream {
 
 /// Stands for a name in a const generic, where a string cannot.
 pub fn hash(name: &str) -> Literal {
+    Literal::u64_unsuffixed(hash_bits(name))
+}
+
+/// Stands for a name as a type, which the library can compare with another.
+pub fn name_type(name: &str) -> TokenStream {
+    let (private, bits) = (private(Span::call_site()), hash_bits(name));
+    (0..3).fold(quote!(()), |rest, group| {
+        let digit = |n: u32| Literal::u64_unsuffixed((bits >> (16 * group + 4 * n)) & 15);
+        let digits = (0..4).map(digit);
+        quote!(#private::Digits<#(#digits,)* #rest>)
+    })
+}
+
+fn hash_bits(name: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     name.hash(&mut hasher);
-    Literal::u64_unsuffixed(hasher.finish())
+    hasher.finish()
 }
 
 /// The field for a column. A keyword becomes a raw identifier.

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::names::{hash, private};
+use crate::names::{name_type, private};
 
 /// A row struct.
 pub struct Record {
@@ -59,28 +59,15 @@ impl Record {
         let cols = format_ident!("{}Cols", name.unraw(), span = Span::call_site());
         let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();
         let (types, positions) = (fields.iter().map(|field| &field.ty), 0..fields.len());
-        let names = fields.iter().map(|field| {
-            let (name, column) = (field.name(), &field.column);
-            quote!(#private::Name { field: #name, column: #column })
-        });
-        let lookups = fields.iter().map(|field @ Field { ty, path, .. }| {
-            let hash = hash(&field.name());
-            quote! {
-                #[diagnostic::do_not_recommend]
-                impl<#(#params),*> #private::Has<#hash> for #name<#(#params),*> {
-                    type Cell = #ty;
-                    type Path = #path;
-                }
-            }
-        });
+        let width = fields.len();
         quote! {
-            pub struct #cols<#(#params,)* __P = (), __Next = ()> {
-                #(pub #idents: ::rayforce::Col<#types, __P>,)*
+            pub struct #cols<#(#params,)* __Next = ()> {
+                #(pub #idents: ::rayforce::Col<#types>,)*
                 #[doc(hidden)]
                 __next: __Next,
             }
 
-            impl<#(#params,)* __P, __Next> ::core::ops::Deref for #cols<#(#params,)* __P, __Next> {
+            impl<#(#params,)* __Next> ::core::ops::Deref for #cols<#(#params,)* __Next> {
                 type Target = __Next;
 
                 fn deref(&self) -> &__Next {
@@ -88,8 +75,8 @@ impl Record {
                 }
             }
 
-            impl<#(#params,)* __P, __Next: #private::Columns> #private::Columns
-                for #cols<#(#params,)* __P, __Next>
+            impl<#(#params,)* __Next: #private::Columns> #private::Columns
+                for #cols<#(#params,)* __Next>
             {
                 const ALL: Self =
                     Self { #(#idents: ::rayforce::Col::at(#positions),)* __next: __Next::ALL };
@@ -97,13 +84,15 @@ impl Record {
 
             #[diagnostic::do_not_recommend]
             impl<#(#params: ::rayforce::Cell),*> #private::Scope for #name<#(#params),*> {
-                type Cols<__P, __Next: #private::Columns> = #cols<#(#params,)* __P, __Next>;
+                type Cols<__Next: #private::Columns> = #cols<#(#params,)* __Next>;
                 type This = Self;
                 type Ungrouped = #ungrouped;
-                const NAMES: &'static [#private::Name] = &[#(#names),*];
-            }
+                const WIDTH: usize = #width;
 
-            #(#lookups)*
+                fn layout() -> #private::Layout {
+                    #private::Layout::of(<Self as ::rayforce::Record>::NAMES)
+                }
+            }
         }
     }
 
@@ -113,6 +102,11 @@ impl Record {
         let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();
         let cells: Vec<_> = fields.iter().map(Field::as_cell).collect();
         let positions: Vec<_> = (0..fields.len()).collect();
+        let names = fields.iter().map(|field| {
+            let (name, column) = (field.name(), &field.column);
+            quote!(#private::Name { field: #name, column: #column })
+        });
+        let entries = entries(fields, 0);
         let defaults = skipped.iter().map(|(ident, ty)| {
             quote_spanned!(ty.span()=> #ident: <#ty as ::core::default::Default>::default())
         });
@@ -120,6 +114,8 @@ impl Record {
             #[automatically_derived]
             #[diagnostic::do_not_recommend]
             impl<#(#params: ::rayforce::Cell),*> ::rayforce::Record for #name<#(#params),*> {
+                type Entries = #entries;
+                const NAMES: &'static [#private::Name] = &[#(#names),*];
                 const SHAPES: &'static [#private::Shape] = &[#(#cells::SHAPE),*];
 
                 #[inline]
@@ -129,9 +125,26 @@ impl Record {
 
                 #[inline]
                 fn write(&self, __columns: &mut [#private::Writer]) {
-                    #(#cells::push(&self.#idents, &mut __columns[#positions]);)*
+                    #(#cells::write_to_column(&self.#idents, &mut __columns[#positions]);)*
                 }
             }
+        }
+    }
+}
+
+/// The fields from position `start`, as a balanced tree that names are looked up in.
+fn entries(fields: &[Field], start: usize) -> TokenStream {
+    let private = private(Span::call_site());
+    match fields {
+        [] => quote!(()),
+        [field @ Field { ty, .. }] => {
+            let name = name_type(&field.name());
+            quote!(#private::Entry<#name, #ty, #private::At<#start>>)
+        }
+        _ => {
+            let (first, second) = fields.split_at(fields.len() / 2);
+            let (first, second) = (entries(first, start), entries(second, start + first.len()));
+            quote!((#first, #second))
         }
     }
 }

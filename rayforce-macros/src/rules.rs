@@ -6,7 +6,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use rayforce_syntax::{Builtin, Class, DataType, Nulls, Rule, Signature, can_cast};
+use rayforce_syntax::{Builtin, Class, DataType, Nulls, Rule, Signature, can_assign, can_cast};
 
 use crate::names;
 
@@ -26,13 +26,14 @@ pub fn expand() -> TokenStream {
     let (kind_traits, traits) = (rules.iter().map(kind_trait), rules.iter().map(rule_trait));
     let null_rules = first_of_each(signatures(), |signature| signature.nulls);
     let null_rules = null_rules.iter().map(|signature| null_rule(signature.nulls));
-    let (casts, equalities) = (casts(), equalities());
+    let (casts, assignments, equalities) = (casts(), assignments(), equalities());
     quote! {
         use super::{Labels, Meets, NotNull, Nullability, Nullable, Operands, Present, SameKind};
 
         pub mod kinds {
             #(#kind_traits)*
             #casts
+            #assignments
         }
 
         #(#traits)*
@@ -110,7 +111,9 @@ fn newtypes(rule: Rule, out: TokenStream) -> (TokenStream, TokenStream) {
         (bound, quote!(<<#a::Tag as Meets<#b::Tag>>::Tag as Labels<#out>>::#how))
     };
     match rule {
-        Same | Ordered | Collect | OrderedList | Top => (quote!(), quote!(A)),
+        Same | Ordered | Collect | OrderedList | Top | Shift => (quote!(), quote!(A)),
+        MovingOrdered => (quote!(), quote!(B)),
+        MovingSum => (quote!(B::Tag: Labels<#out>), quote!(<B::Tag as Labels<#out>>::Computed)),
         Sum | Negate => (quote!(A::Tag: Labels<#out>), quote!(<A::Tag as Labels<#out>>::Computed)),
         Add | Subtract => meeting(quote!(A), quote!(B), quote!(Computed)),
         Extreme | Fill => meeting(quote!(A), quote!(B), quote!(Chosen)),
@@ -150,6 +153,23 @@ fn casts() -> TokenStream {
     quote! {
         pub trait CastsTo<To> {}
         #(impl CastsTo<#to> for #from {})*
+    }
+}
+
+/// A column that an update adds was null before, and takes the type of its value.
+fn assignments() -> TokenStream {
+    let impls = tuples(&all_kinds(), 2).into_iter().filter_map(|pair| {
+        let out = kind(match pair[..] {
+            [new, DataType::Null] => new,
+            [new, old] if can_assign(new, old) => old,
+            _ => return None,
+        });
+        let (new, old) = (kind(pair[0]), kind(pair[1]));
+        Some(quote!(impl GoesInto<#old> for #new { type Out = #out; }))
+    });
+    quote! {
+        pub trait GoesInto<Old> { type Out; }
+        #(#impls)*
     }
 }
 

@@ -47,7 +47,7 @@ pub use query::*;
 pub use runtime::{CancelToken, ErrorKind, RayError, Result, Runtime, RuntimeBuilder};
 #[doc(hidden)]
 pub use typed::private as __private;
-pub use typed::{Cell, Col, Param, ReadCsv, Record, Rows};
+pub use typed::{Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows};
 
 /// Each field must be a [`Cell`], and becomes a column of its name.
 ///
@@ -93,7 +93,8 @@ pub use rayforce_macros::Table;
 pub use rayforce_macros::Column;
 
 /// It gives a lazy [`Query`], which borrows nothing. `from:` names a table or a query with a row
-/// type, or holds a `select`, `ungroup` or `distinct`. `#x` and `#(expr)` pass a [`Param`], and
+/// type, or holds another query: a `select`, a join, a `window`, an `update` and so on.
+/// `#x` and `#(expr)` pass a [`Param`], and
 /// `(#f x)` calls a Rust function. The result's rows are those of the source if there are no
 /// outputs, the struct named by `into:`, or else a new struct with a field for each key and output.
 ///

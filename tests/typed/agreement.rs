@@ -6,9 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::marker::PhantomData;
 
-use rayforce::__private::{Builtin, NotNull, Null, Nullability, Nullable, rules, unchecked_call};
+use rayforce::__private::{
+    Builtin, GoesInto, NotNull, Null, Nullability, Nullable, rules, unchecked_call,
+};
 use rayforce::prelude::*;
-use rayforce::{Cell, ColumnType, DataType, Expr, Value, col, lit};
+use rayforce::{Cell, ColumnType, DataType, Expr, Update, Value, col, lit};
 
 /// `Probe::<Rule, Args>::OUT` is the inherent constant if the rule takes the arguments, and
 /// otherwise this trait's.
@@ -70,11 +72,12 @@ fn macro_types() -> HashMap<&'static str, Vec<Option<DataType>>> {
     let mut table = HashMap::new();
     rules! { table []
         Negate Whole Real Sign Condition Test Same TextLength Text CalendarField ClockField DateOf
-        TimeOf Count CountDistinct Sum Product Ordered Mean Collect OrderedList
+        TimeOf Count CountDistinct Sum Product Ordered Mean Collect OrderedList Tiles Delta Differs
     }
     rules! { table [B]
         Add Subtract Multiply Divide FloorDivide Remainder Bucket RealPair Extreme Compare
-        ConditionPair Fill Find Match Concat Zone Truncate AddMonths Top
+        ConditionPair Fill Find Match Concat Zone Truncate AddMonths Top Shift MovingSum MovingMean
+        MovingOrdered MovingCount MovingReal
     }
     rules! { table [B C] Between Branch Substring Replace }
     table
@@ -138,7 +141,14 @@ impl Samples {
     }
 
     /// An argument that the binder takes for its type alone, if there is one.
-    fn argument(&self, builtin: Builtin, is_last: bool, ty: usize, nullable: bool) -> Option<Expr> {
+    fn argument(
+        &self,
+        builtin: Builtin,
+        position: usize,
+        ty: usize,
+        nullable: bool,
+    ) -> Option<Expr> {
+        let is_last = position + 1 == builtin.signature().rule.arity();
         let (dtype, value) = (self.types[ty], self.values[ty].clone());
         if dtype == DataType::Null && !nullable {
             return None;
@@ -149,6 +159,9 @@ impl Samples {
                 Some(lit(Column::from_values(dtype, [item]).unwrap()))
             }
             _ if is_last && builtin.ends_with_setting() => (!nullable).then(|| lit(value)),
+            _ if builtin.row_count_argument() == Some(position) => {
+                (!nullable).then(|| if dtype.is_number() { lit(1).cast(dtype) } else { lit(value) })
+            }
             _ => Some(col(format!("{ty}{nullable}"))),
         }
     }
@@ -158,7 +171,9 @@ impl Samples {
 fn every_builtin_types_every_combination_as_the_binder_does() {
     let (types, nulls, samples) = (macro_types(), macro_nulls(), Samples::new());
     let (count, mut accepted) = (samples.types.len(), 0);
-    for &builtin in Builtin::ALL {
+    let has_arguments =
+        |builtin: &&Builtin| !builtin.takes_no_argument() || **builtin == Builtin::Count;
+    for &builtin in Builtin::ALL.iter().filter(has_arguments) {
         let signature = builtin.signature();
         let (arity, class) = (signature.rule.arity(), format!("{:?}", signature.class));
         let digits =
@@ -171,20 +186,23 @@ fn every_builtin_types_every_combination_as_the_binder_does() {
             for (variant, grouped) in variants.flat_map(|v| [(v, false), (v, true)]) {
                 let mut nullables: Vec<_> = digits(variant, 2).map(|digit| digit == 1).collect();
                 nullables[arity - 1] &= out.is_some() || !builtin.ends_with_setting();
-                let argument = |i| samples.argument(builtin, i == arity - 1, tys[i], nullables[i]);
+                if let Some(count) = builtin.row_count_argument() {
+                    nullables[count] &= out.is_some();
+                }
+                let argument = |i| samples.argument(builtin, i, tys[i], nullables[i]);
                 let args: Option<Vec<_>> = (0..arity).map(argument).collect();
                 let Some(args) = args.filter(|_| !(grouped && is_scalar)) else { continue };
 
                 let rule = format!("{:?}Nulls", signature.nulls);
                 let nullable = nulls[&(rule, nullables.clone(), !grouped)];
-                let expected = out.map(|out| match grouped && class == "Collection" {
+                let has_items = grouped && (class == "Collection" || class == "Running");
+                let expected = out.map(|out| match has_items {
                     true => (out.list(), false, Some(nullable)),
                     false => (out, nullable, None),
                 });
-                let bound = samples.bind(unchecked_call(builtin, args), grouped).map(|ty| {
-                    let has_items = grouped && class == "Collection";
-                    (ty.dtype, ty.nullable, has_items.then_some(ty.nullable_items))
-                });
+                let bound = samples
+                    .bind(unchecked_call(builtin, args), grouped)
+                    .map(|ty| (ty.dtype, ty.nullable, has_items.then_some(ty.nullable_items)));
                 let tys: Vec<_> = tys.iter().map(|&ty| samples.types[ty]).collect();
                 assert_eq!(expected, bound, "{builtin:?} {tys:?} {nullables:?} grouped: {grouped}");
                 accepted += usize::from(bound.is_some());
@@ -210,6 +228,27 @@ fn every_cast_is_taken_as_the_binder_takes_it() {
         let bound = samples.bind(col(format!("{from}true")).cast(to), false);
         let bound = bound.map(|ty| (ty.dtype, ty.nullable));
         assert_eq!(out.map(|out| (out, true)), bound, "{} to {to}", samples.types[from]);
+    }
+}
+
+#[test]
+fn every_assignment_is_taken_as_the_binder_takes_it() {
+    struct Assign;
+    impl<New: GoesInto<Old, Out: Cell>, Old> Probe<Assign, (New, Old)> {
+        const OUT: Option<DataType> = Some(New::Out::SHAPE.column_type().dtype);
+    }
+    let samples = Samples::new();
+    let count = samples.types.len();
+    for (pair, out) in answers!(Assign [A B]).into_iter().enumerate() {
+        let (new, old) = (pair / count, pair % count);
+        if samples.types[old] == DataType::Null {
+            continue; // It stands for a column that is not there yet.
+        }
+        let name = format!("{old}true");
+        let update = Update::set([(&*name, col(format!("{new}true")))]).filter(lit(true));
+        let bound = samples.query.update(update).select_columns([&*name]).fields().ok();
+        let (new, old) = (samples.types[new], samples.types[old]);
+        assert_eq!(out, bound.map(|fields| fields[0].ty.dtype), "{new} into {old}");
     }
 }
 
@@ -271,6 +310,14 @@ fn every_builtin_in_a_query_has_the_binders_type() {
             with_and_without_by! {
                 Collect: (collect $n) Reverse: (reverse $n) Distinct: (distinct $n) Asc: (asc $n)
                 Desc: (desc $n) Top: (top $n 1) Bot: (bot $n 1)
+            }
+            with_and_without_by! {
+                RowNumber: (row-number) Rank: (rank) DenseRank: (dense-rank) Ntile: (ntile 2)
+                Lag: (lag $n) Lead: (lead $n 2) Nth: (nth $n 1) Deltas: (deltas $n)
+                Ratios: (ratios $n) Differ: (differ $n) Fills: (fills $n) Sums: (sums $n)
+                Prds: (prds $n) Avgs: (avgs $n) Mins: (mins $n) Maxs: (maxs $n) Msum: (msum 2 $n)
+                Mavg: (mavg 2 $n) Mmin: (mmin 2 $n) Mmax: (mmax 2 $n) Mcount: (mcount 2 $n)
+                Mvar: (mvar 2 $n) Mdev: (mdev 2 $n)
             }
         };
     }

@@ -1,3 +1,4 @@
+use rayforce::Readable;
 use rayforce::prelude::*;
 
 #[derive(Column, Clone, Copy, Debug, PartialEq)]
@@ -54,6 +55,10 @@ pub fn run<S: Record>(query: Query<S>) -> Table<S> {
 pub fn json<S: Record + serde::Serialize>(query: Query<S>) -> String {
     let rows: Vec<S> = run(query).rows().collect();
     serde_json::to_string(&rows).unwrap().replace('"', "")
+}
+
+pub fn pairs<S: Readable>(query: Query<S>) -> Vec<S::Row> {
+    query.run().unwrap().rows().collect()
 }
 
 pub fn quantities(query: Query<Trade>) -> Vec<i64> {

@@ -1,10 +1,13 @@
 //! The derives and `rayfall!`, as a user meets them.
 
 mod agreement;
+mod changes;
 mod conversion;
 mod derive;
 mod fixtures;
 mod functions;
+mod joins;
 mod mistakes;
 mod newtypes;
 mod select;
+mod windows;

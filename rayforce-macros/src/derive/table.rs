@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Data, DataStruct, DeriveInput, Fields, FieldsNamed};
 
 use super::Mistakes;
-use crate::names::{hash, private};
+use crate::names::{hash, name_type, private};
 use crate::record::{Field, Record};
 
 pub fn table(input: &DeriveInput) -> TokenStream {
@@ -64,7 +64,7 @@ fn expand(mut record: Record) -> TokenStream {
     let private = private(Span::call_site());
     let tree = tree(&mut record.fields);
     let (name, impls) = (&record.name, record.expand());
-    let markers = record.fields.iter().map(marker);
+    let markers = record.fields.iter().map(|field| marker(name, field));
     quote! {
         #impls
         #(#markers)*
@@ -81,21 +81,28 @@ fn marker_name(field: &Field) -> Ident {
     format_ident!("Field_{}", field.name())
 }
 
-/// The type that stands for a field which `into:` must fill from the source.
-fn marker(field: &Field) -> TokenStream {
+/// The type that stands for a field which `into:` must fill from the source, and the way to it.
+fn marker(row: &Ident, field: &Field) -> TokenStream {
     let (private, name, ty) = (private(Span::call_site()), field.name(), &field.ty);
     let (marker, supplies, hash) = (marker_name(field), format_ident!("Has_{name}"), hash(&name));
+    let (name_type, path) = (name_type(&name), &field.path);
     let written = ty.to_string().replace([' ', '{', '}'], "");
     let message = format!("the query has no column `{name}` of type `{written}`");
     let label = format!("this struct has a field `{name}`");
     quote! {
         pub enum #marker {}
 
+        #[diagnostic::do_not_recommend]
+        impl #private::Has<#hash> for #row {
+            type Cell = #ty;
+            type Path = #path;
+        }
+
         #[diagnostic::on_unimplemented(message = #message, label = #label)]
         pub trait #supplies {}
 
         #[diagnostic::do_not_recommend]
-        impl<__S: #private::Has<#hash, Cell: #private::Fits<#ty>>> #supplies for __S {}
+        impl<__S: #private::Find<#name_type, Found: #private::Supplies<#ty>>> #supplies for __S {}
 
         impl<__S: #supplies> #private::FilledBy<__S> for #marker {}
     }
@@ -128,13 +135,19 @@ fn stub(input: &DeriveInput) -> TokenStream {
     let (params, args, bounds) = input.generics.split_for_impl();
     quote! {
         impl #params #private::Scope for #name #args #bounds {
-            type Cols<__P, __Next: #private::Columns> = __Next;
+            type Cols<__Next: #private::Columns> = __Next;
             type This = Self;
             type Ungrouped = Self;
-            const NAMES: &'static [#private::Name] = &[];
+            const WIDTH: usize = 0;
+
+            fn layout() -> #private::Layout {
+                #private::Layout::of(&[])
+            }
         }
 
         impl #params ::rayforce::Record for #name #args #bounds {
+            type Entries = ();
+            const NAMES: &'static [#private::Name] = &[];
             const SHAPES: &'static [#private::Shape] = &[];
 
             fn read(_: #private::RowReader<'_>) -> Self {

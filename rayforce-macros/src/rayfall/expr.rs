@@ -3,16 +3,17 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use rayforce_syntax::{
-    Builtin, Class, Form, Literal, NodeKind, Rule, resolve, vector_item, vector_literal,
+    Builtin, Class, Form, Literal, NodeKind, Rule, Subquery, resolve, vector_item, vector_literal,
 };
 use syn::Result;
 
+use super::column::Source;
 use super::select::Bound;
 use super::{At, Expansion, Node, borrow, call, literal};
-use crate::names::{field, hash, private};
+use crate::names::{hash, private};
 use crate::rules::{checker, null_marker, nullability};
 
-type Resolved<'n> = rayforce_syntax::Resolved<'n, At>;
+pub type Resolved<'n> = rayforce_syntax::Resolved<'n, At>;
 
 /// The most arguments that the library has an `apply` function for.
 const MAX_FUNCTION_ARGS: usize = 12;
@@ -21,6 +22,8 @@ const MAX_FUNCTION_ARGS: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Constant,
+    /// One value, but from a subquery.
+    Queried,
     Group,
     Row,
     Collection,
@@ -38,25 +41,52 @@ pub enum Clause {
     By,
     Output,
     GroupedOutput,
+    /// An output of a window join.
+    JoinOutput,
+    /// A join's condition.
+    On,
+    /// An output of `update` or `window`, whose aggregates cover the row's group or frame.
+    Framed {
+        may_be_empty: bool,
+    },
+}
+
+impl Clause {
+    /// Whether it has one value for many rows.
+    pub fn is_grouped(self) -> bool {
+        matches!(self, Clause::GroupedOutput | Clause::JoinOutput)
+    }
+
+    fn may_be_empty(self) -> bool {
+        !matches!(self, Clause::GroupedOutput | Clause::Framed { may_be_empty: false })
+    }
 }
 
 /// What the names in an expression can mean.
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
-    /// The local that holds the source's columns.
-    pub columns: &'a Ident,
+    pub source: &'a Source,
     pub clause: Clause,
     /// The keys and earlier outputs.
     pub bound: &'a [Bound<'a>],
     /// The aggregate that this is an argument of.
     pub inside: Option<Builtin>,
+    /// Whether this is an argument of a running function.
+    pub running: bool,
+}
+
+impl<'a> Names<'a> {
+    /// The source's columns, and no outputs.
+    pub fn new(source: &'a Source, clause: Clause) -> Self {
+        Names { source, clause, bound: &[], inside: None, running: false }
+    }
 }
 
 /// An argument, with what was written for it.
-struct Operand<'r> {
-    value: Value,
+pub struct Operand<'r> {
+    pub value: Value,
     /// `None` for the result of folding earlier arguments.
-    written: Option<&'r Resolved<'r>>,
+    pub written: Option<&'r Resolved<'r>>,
 }
 
 impl Expansion {
@@ -67,6 +97,29 @@ impl Expansion {
             Form::Literal(atom) => Ok(self.constant(span, "literal", borrow(literal::atom(atom)))),
             Form::Host(at) => Ok(self.constant(span, "param", borrow(self.host(*at)))),
             Form::Name(name) => self.name(name, at, names),
+            // `q.time` is a column of `q`, although `time` is also a suffix.
+            Form::Call(suffix, args)
+                if let [Resolved { form: Form::Name(base), node }] = &args[..]
+                    && std::ptr::eq(*node, expr.node)
+                    && self.aliases.iter().any(|alias| alias == base) =>
+            {
+                self.name(&format!("{base}.{}", suffix.name()), at, names)
+            }
+            Form::Call(builtin @ (Builtin::In | Builtin::NotIn), args)
+                if let [x, Resolved { form: Form::Name(_), node: table }] = &args[..] =>
+            {
+                let value = self.subquery(table, &Subquery::In(x.clone()), at, names)?;
+                Ok(match builtin {
+                    Builtin::In => value,
+                    _ => self.apply(
+                        Builtin::Not,
+                        span,
+                        vec![Operand { value, written: None }],
+                        false,
+                    ),
+                })
+            }
+            Form::Subquery(table, asked) => self.subquery(table, asked, at, names),
             Form::Call(builtin, args) => self.builtin(*builtin, args, expr.node, names),
             Form::Cast(to, arg) => {
                 let Value { local, level } = self.scalar(arg, names)?;
@@ -76,7 +129,7 @@ impl Expansion {
                 Ok(Value { local, level })
             }
             Form::Vector(_) => self.refuse(at, "a vector belongs in `in`, `not-in` or `within`"),
-            Form::Other | Form::Subquery(..) => self.other(expr.node, names),
+            Form::Other => self.other(expr.node, names),
         }
     }
 
@@ -96,39 +149,27 @@ impl Expansion {
     }
 
     fn name(&mut self, name: &str, at: At, names: Names<'_>) -> Result<Value> {
-        let grouped = names.clause == Clause::GroupedOutput;
-        if let Some((_, suffix)) = name.split_once('.') {
-            let known = Builtin::names().filter(|(name, _)| Builtin::from_suffix(name).is_some());
-            let known = known.map(|(name, _)| name).collect::<Vec<_>>().join(", ");
-            return self
-                .refuse(at, format!("`.{suffix}` is not a field of a time; those are {known}"));
-        }
         match (names.bound.iter().find(|output| output.name == name), names.inside) {
-            (_, Some(_)) if grouped => self.column(names.columns, name, at),
-            (Some(output), Some(_)) if output.value.level == Level::Group => {
-                self.column(names.columns, name, at)
+            (_, Some(_)) if names.clause == Clause::GroupedOutput => {}
+            (Some(output), Some(_)) if output.value.level == Level::Group => {}
+            (Some(output), _) => return Ok(self.mention(output)),
+            (None, None) if names.clause.is_grouped() && !names.running => {
+                let why = match names.clause {
+                    Clause::GroupedOutput => "is not in `by:`",
+                    _ => "has many values in a window",
+                };
+                let message =
+                    format!("`{name}` {why}, so it needs an aggregate such as `(first {name})`");
+                return self.refuse(at, message);
             }
-            (Some(output), _) => Ok(self.mention(output)),
-            (None, None) if grouped => self.refuse(
-                at,
-                format!(
-                    "`{name}` is not in `by:`, so it needs an aggregate such as `(first {name})`"
-                ),
-            ),
-            (None, _) => self.column(names.columns, name, at),
+            (None, _) => {}
         }
+        self.column(names.source, name, at)
     }
 
     pub(super) fn mention(&mut self, Bound { name, value, .. }: &Bound<'_>) -> Value {
         let local = &value.local;
         Value { local: self.bind(quote!(#local.named(#name))), level: value.level }
-    }
-
-    pub(super) fn column(&mut self, columns: &Ident, name: &str, at: At) -> Result<Value> {
-        let span = self.span(at);
-        let field = field(name, span)?;
-        let local = self.bind_call(span, "column", quote_spanned!(span=> #columns.#field, #name));
-        Ok(Value { local, level: Level::Row })
     }
 
     fn builtin(
@@ -146,27 +187,35 @@ impl Expansion {
         } else if aggregates && names.clause == Clause::By {
             return self
                 .refuse(at, format!("a key cannot use `{name}`; compute it in an inner select"));
+        } else if (aggregates || class == Class::Running) && names.clause == Clause::On {
+            return self
+                .refuse(at, format!("`on:` sees one pair of rows, so it cannot use `{name}`"));
         } else if class == Class::Variadic && args.len() < 2 {
             return self.refuse(at, format!("`{name}` needs at least two arguments"));
         }
         // A suffix is the last token of its name.
         let last = self.sources[at].last().filter(|_| node.as_name().is_some());
         let span = last.map_or(self.span(at), |suffix| suffix.span());
-        let inner = Names { inside: names.inside.or(aggregates.then_some(builtin)), ..names };
+        let (inside, running) = (aggregates.then_some(builtin), class == Class::Running);
+        let inner =
+            Names { inside: names.inside.or(inside), running: names.running || running, ..names };
         let mut operands = Vec::new();
         for (position, arg) in args.iter().enumerate() {
             let value = match builtin.ends_with_setting() && position == args.len() - 1 {
                 true => self.setting(builtin, arg, inner)?,
                 false => self.scalar(arg, inner)?,
             };
+            if builtin.row_count_argument() == Some(position) && value.level != Level::Constant {
+                let message = format!("the count of `{name}` is a literal or a `#value`");
+                return self.refuse(Self::focus(arg.node), message);
+            }
             operands
                 .push(Operand { value: self.avoid_traps(builtin, arg, value), written: Some(arg) });
         }
 
-        let grouped = names.clause == Clause::GroupedOutput;
-        let mut apply = |operands| self.apply(builtin, span, operands, !grouped);
+        let mut apply = |operands| self.apply(builtin, span, operands, names.clause.may_be_empty());
         let Value { local, level } = match builtin {
-            Builtin::Count if args.is_empty() => self.constant(span, "count_rows", quote!()),
+            _ if args.is_empty() => self.constant(span, "count_rows", builtin_path(builtin)),
             Builtin::If => self.branches(span, operands),
             _ if class == Class::Variadic => {
                 let first = operands.remove(0);
@@ -178,7 +227,8 @@ impl Expansion {
         };
         Ok(match class {
             Class::Aggregate => Value { local, level: Level::Group },
-            Class::Collection if grouped => {
+            Class::Running => Value { local, level: Level::Row },
+            Class::Collection if names.clause.is_grouped() => {
                 Value { local: self.bind_call(span, "listed", local), level: Level::Collection }
             }
             Class::Collection => Value { local, level: Level::Collection },
@@ -200,7 +250,7 @@ impl Expansion {
         operands.remove(0).value
     }
 
-    fn apply(
+    pub(super) fn apply(
         &mut self,
         builtin: Builtin,
         span: Span,
@@ -222,16 +272,15 @@ impl Expansion {
         let (module, checker) = (private(span), checker(signature.rule, span));
         let checked = quote_spanned!(span=> #module::rules::#checker(#operands));
         let (nulls, empty) = (null_marker(signature.nulls), nullability(may_be_empty));
-        let (module, builtin) =
-            (private(Span::call_site()), format_ident!("{}", format!("{builtin:?}")));
+        let (module, builtin) = (private(Span::call_site()), builtin_path(builtin));
         let local = self.bind(quote! {
-            #module::call::<#module::rules::#nulls, #module::#empty, _, _>(#module::Builtin::#builtin, #checked)
+            #module::call::<#module::rules::#nulls, #module::#empty, _, _>(#builtin, #checked)
         });
         Value { local, level }
     }
 
     /// Checks each text literal against the operand beside it, which may be an enum.
-    fn check_variants(&mut self, operands: &mut [Operand<'_>]) {
+    pub(super) fn check_variants(&mut self, operands: &mut [Operand<'_>]) {
         let is_literal = |operand: &&Operand<'_>| {
             operand.written.is_some_and(|w| matches!(w.form, Form::Literal(_) | Form::Vector(_)))
         };
@@ -285,9 +334,12 @@ impl Expansion {
                 Ok(self.constant(span, "param_set", borrow(self.host(*at))))
             }
             Form::Vector(items) if is_set => self.written_set(span, items),
-            _ if is_set => {
-                self.refuse(at, format!("`{name}` searches a vector: `[1 2]` or `#items`"))
-            }
+            _ if is_set => self.refuse(
+                at,
+                format!(
+                    "`{name}` searches a vector or a query: `[1 2]`, `#items` or `(select ..)`"
+                ),
+            ),
             Form::Literal(_) | Form::Host(_) => self.expr(arg, names),
             _ => {
                 self.refuse(at, format!("the last argument of `{name}` is a literal or a `#value`"))
@@ -326,8 +378,8 @@ impl Expansion {
             (_, Some(("as", _))) => {
                 return self.refuse(at, "`as` needs a quoted type: `(as 'f64 x)`");
             }
-            (_, Some(("select" | "ungroup", _))) => {
-                return self.refuse(at, "a table belongs in `from:`");
+            _ if node.is_query() => {
+                return self.refuse(at, "a table belongs in `from:`, `in`, `exists` or `scalar`");
             }
             (_, Some((name, _))) => return self.refuse(at, unknown_function(name)),
             _ => return self.refuse(at, "expected a column, a literal, a `#value` or a call"),
@@ -351,6 +403,12 @@ impl Expansion {
         let local = self.bind_call(self.span(at), &format!("apply{}", values.len()), args);
         Ok(Value { local, level: highest(values.iter()) })
     }
+}
+
+fn builtin_path(builtin: Builtin) -> TokenStream {
+    let (module, variant) =
+        (private(Span::call_site()), format_ident!("{}", format!("{builtin:?}")));
+    quote!(#module::Builtin::#variant)
 }
 
 fn highest<'v>(values: impl Iterator<Item = &'v Value>) -> Level {

@@ -4,12 +4,12 @@
 //! Rayfall text would read in another way.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use rayforce_syntax::{Bracket, Builtin, Token};
+use rayforce_syntax::{Bracket, Builtin, TABLE_FORMS, Token};
 use syn::ext::IdentExt;
 use syn::{Error, Lit, Result};
 
-/// Heads of the forms that are not builtins.
-const FORMS: [&str; 5] = ["select", "ungroup", "distinct", "as", "list"];
+/// Heads of the forms that are neither builtins nor tables.
+const FORMS: [&str; 4] = ["as", "list", "scalar", "exists"];
 
 /// A query's tokens. The span of each, and the index of each host value, is its position.
 #[derive(Default)]
@@ -205,7 +205,11 @@ fn known_head(trees: &[TokenTree]) -> usize {
     const MOST_TREES: usize = 8;
     let flat =
         trees.iter().take(MOST_TREES).take_while(|tree| !matches!(tree, TokenTree::Group(_)));
-    let is_known = |word: String| Builtin::from_name(&word).is_some() || FORMS.contains(&&*word);
+    let is_known = |word: String| {
+        Builtin::from_name(&word).is_some()
+            || FORMS.contains(&&*word)
+            || TABLE_FORMS.iter().any(|(head, _)| *head == word)
+    };
     (1..=flat.count()).rev().find(|&len| is_known(spell(&trees[..len]))).unwrap_or(0)
 }
 
@@ -258,6 +262,7 @@ mod tests {
             "[0N 0Nl 0Nf 0Ne 0Nb 0Np null true]",
             "[42i 7h 0x1f 1e6 1e+300 1.5E-3]",
             "(nil? ts.date)",
+            "(-> t (inner-asof-join {a: q.b} r) (window-join1 [k]) (union-all u))",
             "(not-in type [a b])",
             "(count-valid (!= x \"a\\n\"))",
             "(select {from:t where:(>= a 1) by:'k \"desc\":x take:-3})",

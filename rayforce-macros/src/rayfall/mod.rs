@@ -3,15 +3,19 @@
 //! The expansion is one `let` for each step. Calls take the span of the token that they stand for,
 //! so errors point there, and locals take `Span::mixed_site()`, so they meet no name of the user's.
 
+mod change;
+mod column;
 mod expr;
+mod join;
 mod lexer;
 mod literal;
 mod row;
 mod select;
+mod window;
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use rayforce_syntax::{NodeKind, SyntaxError, parse_next};
+use rayforce_syntax::{Argument, NodeKind, SyntaxError, TableForm, parse_next};
 use syn::spanned::Spanned;
 use syn::{Error, Result};
 
@@ -24,7 +28,7 @@ type Node = rayforce_syntax::Node<At>;
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let Tokens { tokens, sources } = Tokens::lex(input)?;
-    let mut out = Expansion { sources, steps: Vec::new() };
+    let mut out = Expansion { sources, steps: Vec::new(), aliases: Vec::new() };
     let mut lexed = tokens.into_iter().zip(0..).map(Ok);
     let Some(parsed) = parse_next(&mut lexed) else {
         return Err(Error::new(
@@ -44,6 +48,8 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
 struct Expansion {
     sources: Vec<Vec<TokenTree>>,
     steps: Vec<TokenStream>,
+    /// Those that this query has given so far.
+    aliases: Vec<String>,
 }
 
 impl Expansion {
@@ -103,24 +109,42 @@ impl Expansion {
     /// Binds the `Query` for a table expression.
     fn table(&mut self, node: &Node) -> Result<Ident> {
         let (at, span) = (Self::focus(node), self.span(Self::focus(node)));
-        match (&node.kind, node.as_call()) {
-            (NodeKind::Name(_) | NodeKind::Host(_), _) => {
-                let table = self.host(at);
-                Ok(self.bind_call(span, "source", borrow(table)))
+        if let NodeKind::Name(_) | NodeKind::Host(_) = node.kind {
+            return Ok(self.bind_call(span, "source", borrow(self.host(at))));
+        }
+        let Some(form) = self.checked(TableForm::parse(node, at))? else {
+            return self.refuse(at, "expected a table, or a query such as `(select {from: t})`");
+        };
+        match form {
+            TableForm::Chain(nested) => self.table(&nested),
+            TableForm::Select(clauses) => self.select(&clauses, span),
+            TableForm::Ungroup(table) => self.whole_table(span, "ungroup", table),
+            TableForm::Distinct(table) => self.whole_table(span, "distinct", table),
+            TableForm::Alias(alias, table) => self.alias(&alias, table),
+            TableForm::Join(join) => self.join(&join, span),
+            TableForm::WindowJoin(join) => self.window_join(&join, span),
+            TableForm::Window(window) => self.window(&window, span),
+            TableForm::Pivot(pivot) => self.pivot(&pivot, span),
+            TableForm::Update(update) => self.update(&update, at),
+            TableForm::Delete(delete) => self.delete(&delete, span),
+            TableForm::Insert(table, rows) => self.append("insert", table, [rows]),
+            TableForm::UnionAll(tables) => self.append("union_all", &tables[0], &tables[1..]),
+            TableForm::Upsert(table, keys, rows) => self.upsert(table, &keys, rows, span),
+        }
+    }
+
+    fn whole_table(&mut self, span: Span, function: &str, table: &Node) -> Result<Ident> {
+        let table = self.table(table)?;
+        Ok(self.bind_call(span, function, placed(span, quote!(&#table))))
+    }
+
+    /// An argument that Rayfall text could compute, but that the macro must see.
+    fn written<'a, T>(&self, argument: &'a Argument<'_, At, T>, example: &str) -> Result<&'a T> {
+        match argument {
+            Argument::Written(value) => Ok(value),
+            Argument::Computed(node) => {
+                self.refuse(Self::focus(node), format!("this must be written out, as in {example}"))
             }
-            (_, Some(("select", args))) => self.select(args, at),
-            (_, Some(("ungroup", [input]))) => {
-                let input = self.table(input)?;
-                Ok(self.bind_call(span, "ungroup", quote!(&#input)))
-            }
-            (_, Some(("distinct", [input]))) => {
-                let input = self.table(input)?;
-                Ok(self.bind(quote!(::rayforce::Query::distinct(&#input))))
-            }
-            (_, Some((head @ ("ungroup" | "distinct"), _))) => {
-                self.refuse(at, format!("`{head}` takes one table"))
-            }
-            _ => self.refuse(at, "expected a table, or a `select`, `ungroup` or `distinct` of one"),
         }
     }
 }
@@ -133,4 +157,9 @@ fn call(span: Span, function: &str, args: impl ToTokens) -> TokenStream {
 
 fn borrow(value: TokenStream) -> TokenStream {
     quote_spanned!(value.span()=> &#value)
+}
+
+/// A local as an argument whose errors point at `span`, rather than at the whole macro.
+fn placed(span: Span, local: impl ToTokens) -> TokenStream {
+    quote_spanned!(span=> ::core::convert::identity(#local))
 }

@@ -42,7 +42,7 @@ pub trait Cell: Param + Sized + 'static {
 
     #[doc(hidden)]
     #[inline]
-    fn push(&self, column: &mut Writer) {
+    fn write_to_column(&self, column: &mut Writer) {
         self.write(&mut column.0);
     }
 }

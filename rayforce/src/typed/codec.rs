@@ -138,6 +138,12 @@ pub struct RowReader<'v> {
 }
 
 impl<'v> RowReader<'v> {
+    /// The row without its first `columns`.
+    #[inline]
+    pub(super) fn skip(self, columns: usize) -> Self {
+        RowReader { columns: &self.columns[columns..], ..self }
+    }
+
     /// Its value in a column.
     #[inline]
     pub fn at(self, column: usize) -> Lane<'v> {

@@ -11,7 +11,6 @@ use rayforce_syntax::Builtin;
 use super::cell::{Cell, NotNull, Nullability, Param, Present};
 use super::codec::to_value;
 use super::private::rules::{CastsTo, NullRule};
-use super::scope::{Col, Place};
 use super::tag::HasVariant;
 use crate::data::Sym;
 use crate::plan::{Expr, Term};
@@ -21,6 +20,12 @@ pub struct Typed<T, N>(Expr, PhantomData<fn() -> (T, N)>);
 
 /// The expression for a field of type `C`.
 pub type TypedAs<C> = Typed<<C as Cell>::Base, <C as Cell>::Nulls>;
+
+impl<T, N> Clone for Typed<T, N> {
+    fn clone(&self) -> Self {
+        Typed::new(self.plan())
+    }
+}
 
 impl<T, N> Typed<T, N> {
     pub(super) fn new(expr: Expr) -> Self {
@@ -85,9 +90,9 @@ pub fn unchecked_call(builtin: Builtin, args: Vec<Expr>) -> Expr {
     Expr::call(builtin, args)
 }
 
-/// `(count)`.
-pub fn count_rows() -> Typed<i64, NotNull> {
-    Typed::new(crate::query::count())
+/// A builtin with no argument, such as `(count)` or `(rank)`.
+pub fn count_rows(builtin: Builtin) -> Typed<i64, NotNull> {
+    Typed::new(Expr::call(builtin, Vec::new()))
 }
 
 /// `(as 'to x)`.
@@ -98,11 +103,6 @@ pub fn cast<To: Cell, A: CastsTo<To>, N>(x: Operands<(A,), (N,)>) -> Typed<To, N
 /// A collection under `by:`, typed as the list of its items.
 pub fn listed<T: Present, N: Nullability>(items: Typed<T, N>) -> Typed<Vec<N::Of<T>>, NotNull> {
     Typed::new(items.0)
-}
-
-/// A source column.
-pub fn column<T: Cell, P: Place>(_: Col<T, P>, name: &str) -> TypedAs<P::View<T>> {
-    Typed::new(Expr::name(name))
 }
 
 /// The field type for an output.

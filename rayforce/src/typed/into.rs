@@ -5,8 +5,13 @@
 
 use std::marker::PhantomData;
 
-use super::scope::{Has, Name, Scope};
-use super::select::{Clauses, select};
+use super::cell::Cell;
+use super::input::{Input, Wiring, leave};
+use super::layout::Name;
+use super::lookup::{Find, Hit, Missing, Place};
+use super::record::Record;
+use super::select::{Clauses, Widened, select};
+use crate::data::Sym;
 use crate::plan::Expr;
 use crate::query::Query;
 
@@ -16,9 +21,21 @@ use crate::query::Query;
 )]
 pub trait Target {
     /// The struct itself. If it is no target this is unknown, which silences later checks.
-    type Row: Scope;
+    type Row: Record;
     /// Nested pairs, with a marker type for each field.
     type Fields;
+}
+
+/// A struct with a field whose name hashes to `NAME`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no field of this name",
+    label = "not a field of `{Self}`"
+)]
+pub trait Has<const NAME: u64> {
+    /// The field's type.
+    type Cell;
+    /// The way to it in [`Target::Fields`].
+    type Path;
 }
 
 /// The way into the first half of a tree, then `Rest`. A way ends with `()`.
@@ -58,6 +75,11 @@ impl<T> Fits<T> for T {}
 #[diagnostic::do_not_recommend]
 impl<T> Fits<Option<T>> for T {}
 
+/// The outcome of a search that has found a column for a field of type `Field`.
+pub trait Supplies<Field> {}
+
+impl<T: Cell, P: Place<View<T>: Fits<Field>>, Field> Supplies<Field> for Hit<T, P> {}
+
 /// A tree whose remaining fields are all supplied by `S`. The derive implements it for each
 /// field's marker, so that the error can name the field.
 pub trait FilledBy<S> {}
@@ -69,6 +91,10 @@ impl<S, A: FilledBy<S>, B: FilledBy<S>> FilledBy<S> for (A, B) {}
 
 /// What is left of the source beside aggregates.
 pub enum NoColumns {}
+
+impl<Name> Find<Name> for NoColumns {
+    type Found = Missing;
+}
 
 /// A struct `R`, and the tree of its fields that have no column yet.
 pub struct Unfilled<R, Fields>(PhantomData<(R, Fields)>);
@@ -98,8 +124,8 @@ pub fn assign<C: Fits<T>, T, Path, R, Fields: Strike<Path>>(
 }
 
 /// A `select` whose keys and outputs must be all the fields of `R`.
-pub fn select_exactly<Fields: FilledBy<NoColumns>, S: Scope, R: Scope>(
-    input: &Query<S>,
+pub fn select_exactly<Fields: FilledBy<NoColumns>, S, R: Record>(
+    input: &Input<S>,
     clauses: Clauses,
     _: Unfilled<R, Fields>,
 ) -> Query<R> {
@@ -107,23 +133,38 @@ pub fn select_exactly<Fields: FilledBy<NoColumns>, S: Scope, R: Scope>(
 }
 
 /// A `select` whose source fills the fields of `R` that it does not list.
-pub fn select_filling<Fields: FilledBy<S>, S: Scope, R: Scope>(
-    input: &Query<S>,
+pub fn select_filling<Fields: FilledBy<S>, S, R: Record>(
+    input: &Input<S>,
     mut clauses: Clauses,
     _: Unfilled<R, Fields>,
 ) -> Query<R> {
-    clauses.add_unlisted(R::NAMES);
-    select(input, clauses, PhantomData)
+    let outputs = &mut clauses.select.outputs;
+    let listed: Vec<&str> = outputs.iter().map(|(name, _)| name.as_str()).collect();
+    let names = sources(R::NAMES, &listed, &input.0);
+    // With no outputs, every column comes out already.
+    if !listed.is_empty() {
+        let unlisted = names.iter().filter(|name| !listed.contains(&name.as_str()));
+        let unlisted: Vec<_> = unlisted.map(|name| (name.clone(), Expr::name(name))).collect();
+        outputs.extend(unlisted);
+    }
+    let (result, present) = clauses.apply(&input.0);
+    leave(result, &names, &present)
 }
 
-impl Clauses {
-    /// With no outputs, every column comes out already.
-    fn add_unlisted(&mut self, names: &[Name]) {
-        let listed = self.select.outputs.len();
-        for Name { field, .. } in names.iter().filter(|_| listed > 0) {
-            if !self.select.outputs[..listed].iter().any(|(name, _)| name == field) {
-                self.output(field, Expr::name(*field));
-            }
-        }
-    }
+/// A step that has added the `listed` columns, and whose source fills the other fields of `R`.
+pub fn extend_into<Fields: FilledBy<S>, S, R: Record>(
+    step: Widened<S>,
+    listed: &[&str],
+    _: Unfilled<R, Fields>,
+) -> Query<R> {
+    leave(step.result, &sources(R::NAMES, listed, &step.input), &[])
+}
+
+/// The output or the source column for each field.
+fn sources(fields: &[Name], listed: &[&str], input: &Wiring) -> Vec<Sym> {
+    let source = |&Name { field, .. }: &Name| match input.name_of(field) {
+        Some(column) if !listed.contains(&field) => column.clone(),
+        _ => field.into(),
+    };
+    fields.iter().map(source).collect()
 }

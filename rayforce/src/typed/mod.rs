@@ -7,20 +7,28 @@ mod atoms;
 mod cell;
 mod check;
 mod codec;
+mod compound;
 mod csv;
 mod expr;
 mod function;
+mod input;
 mod into;
+mod join;
+mod layout;
+mod lookup;
 mod record;
 mod scope;
 mod select;
 mod shape;
 mod tag;
+mod update;
+mod window;
 
 pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
-pub use record::{Record, Rows};
+pub use record::{Readable, Record, Rows};
 pub use scope::Col;
+pub use update::Key;
 
 /// Not an API: generated code names these, and they change without notice.
 #[allow(missing_docs, reason = "hidden")]
@@ -31,9 +39,17 @@ pub mod private {
     pub use super::atoms::{List, Null};
     pub use super::cell::{Newtype, NotNull, Nullability, Nullable, Present};
     pub use super::codec::{Lane, RowReader, Sink, Writer};
+    pub use super::compound::*;
     pub use super::expr::*;
     pub use super::function::*;
+    pub use super::input::*;
     pub use super::into::*;
+    pub use super::join::*;
+    pub use super::layout::*;
+    pub use super::lookup::*;
+    pub use super::update::*;
+    pub use super::window::*;
+
     pub use super::scope::*;
     pub use super::select::*;
     pub use super::shape::Shape;

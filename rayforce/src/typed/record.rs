@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use super::Cell;
 use super::codec::{RowReader, Writer, decode, decode_column};
-use super::scope::{Col, Columns, Name, Scope};
+use super::layout::Name;
+use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
 use crate::data::{Column, ColumnBuilder, Field, Frame, MORSEL, Primitive};
 use crate::query::Table;
@@ -17,9 +18,14 @@ use crate::runtime::Result;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row type",
     note = "a struct needs `#[derive(Table)]`, and a dynamic table needs `.typed::<Row>()`",
-    note = "after `ungroup`, list the outputs or add an `into:`"
+    note = "after a join, an `update`, a `window` or `ungroup`, list the outputs or add an `into:`"
 )]
 pub trait Record: Scope<This = Self> + Sized {
+    /// A tree with an `Entry` for each field.
+    #[doc(hidden)]
+    type Entries;
+    #[doc(hidden)]
+    const NAMES: &'static [Name];
     #[doc(hidden)]
     const SHAPES: &'static [Shape];
 
@@ -32,6 +38,31 @@ pub trait Record: Scope<This = Self> + Sized {
     /// The name and type of each of its columns.
     fn fields() -> Vec<Field> {
         fields(Self::NAMES, Self::SHAPES)
+    }
+}
+
+/// A row type whose rows can become Rust values: a [`Record`], or the pairs that come from a join, an
+/// `update` or a `window`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a row type",
+    note = "a struct needs `#[derive(Table)]`, and a dynamic table needs `.typed::<Row>()`",
+    note = "after `ungroup`, list the outputs or add an `into:`"
+)]
+pub trait Readable: Scope {
+    /// One row: the struct itself, or a pair such as `(Trade, Option<Quote>)`.
+    type Row;
+
+    #[doc(hidden)]
+    fn read_row(row: RowReader<'_>) -> Self::Row;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Record> Readable for S {
+    type Row = S;
+
+    #[inline]
+    fn read_row(row: RowReader<'_>) -> S {
+        S::read(row)
     }
 }
 
@@ -56,26 +87,26 @@ fn build(fields: Vec<Field>, write_rows: &mut dyn FnMut(&mut [Writer])) -> Frame
     declared(fields, writers.into_iter().map(|writer| writer.0.finish()).collect())
 }
 
-// The bound is on the method, so that a table without a row type gets `Record`'s error.
+// The bound is on the method, so that a table without a row type gets `Readable`'s error.
 impl<S> Table<S> {
-    /// Its rows, as structs. The iterator holds a snapshot, so it may outlive the table.
-    pub fn rows(&self) -> Rows<S>
+    /// Its rows, as structs or pairs of them. The iterator holds a snapshot, so it may outlive the table.
+    pub fn rows<R>(&self) -> Rows<R>
     where
-        S: Record,
+        S: Readable<Row = R>,
     {
-        let types = self.fields().iter().map(|field| field.ty.dtype);
-        debug_assert!(types.eq(S::SHAPES.iter().map(|shape| shape.dtype)), "{:?}", self.fields());
+        let mut columns: Vec<_> = S::layout().order().zip(self.frame().columns()).collect();
+        columns.sort_unstable_by_key(|(position, _)| *position);
         Rows {
-            frame: self.frame().clone(),
+            columns: columns.into_iter().map(|(_, column)| column.clone()).collect(),
             unread: 0..self.nrows(),
             ready: Vec::new().into_iter(),
-            decode: |columns, rows| decode(columns, rows, S::read),
+            decode: |columns, rows| decode(columns, rows, S::read_row),
         }
     }
 }
 
 impl<S: Record> Table<S> {
-    fn from_rows(mut rows: impl Iterator<Item = impl Borrow<S>>) -> Table<S> {
+    pub(super) fn from_rows(mut rows: impl Iterator<Item = impl Borrow<S>>) -> Table<S> {
         let mut write = |columns: &mut [Writer]| {
             rows.by_ref().for_each(|row| row.borrow().write(columns));
         };
@@ -96,19 +127,16 @@ impl<S: Record> Table<S> {
     /// assert_eq!(readings.values(|c| c.place), [None]);
     /// # Ok::<(), rayforce::RayError>(())
     /// ```
-    pub fn slice<T: Primitive>(
-        &self,
-        field: impl FnOnce(S::Cols<(), ()>) -> Col<T>,
-    ) -> Result<&[T]> {
+    pub fn slice<T: Primitive>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> Result<&[T]> {
         self.chosen(field).as_slice()
     }
 
     /// Copies out a column of any type, chosen as for [`Self::slice`].
-    pub fn values<T: Cell>(&self, field: impl FnOnce(S::Cols<(), ()>) -> Col<T>) -> Vec<T> {
+    pub fn values<T: Cell>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> Vec<T> {
         decode_column(self.chosen(field))
     }
 
-    fn chosen<T>(&self, field: impl FnOnce(S::Cols<(), ()>) -> Col<T>) -> &Column {
+    fn chosen<T>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> &Column {
         &self.frame().columns()[field(Columns::ALL).position]
     }
 }
@@ -132,20 +160,20 @@ impl<S: Record> Default for Table<S> {
     }
 }
 
-impl<S: Record> IntoIterator for &Table<S> {
-    type Item = S;
-    type IntoIter = Rows<S>;
+impl<S: Readable> IntoIterator for &Table<S> {
+    type Item = S::Row;
+    type IntoIter = Rows<S::Row>;
 
-    fn into_iter(self) -> Rows<S> {
+    fn into_iter(self) -> Rows<S::Row> {
         self.rows()
     }
 }
 
-impl<S: Record> IntoIterator for Table<S> {
-    type Item = S;
-    type IntoIter = Rows<S>;
+impl<S: Readable> IntoIterator for Table<S> {
+    type Item = S::Row;
+    type IntoIter = Rows<S::Row>;
 
-    fn into_iter(self) -> Rows<S> {
+    fn into_iter(self) -> Rows<S::Row> {
         self.rows()
     }
 }
@@ -153,7 +181,7 @@ impl<S: Record> IntoIterator for Table<S> {
 /// The rows of a table, from [`Table::rows`].
 #[must_use]
 pub struct Rows<S> {
-    frame: Frame,
+    columns: Vec<Column>,
     unread: Range<usize>,
     ready: std::vec::IntoIter<S>,
     decode: fn(&[Column], Range<usize>) -> Vec<S>,
@@ -173,7 +201,7 @@ impl<S> Iterator for Rows<S> {
         };
         let start = self.unread.start.saturating_add(beyond).min(self.unread.end);
         self.unread.start = self.unread.end.min(start + MORSEL);
-        self.ready = (self.decode)(self.frame.columns(), start..self.unread.start).into_iter();
+        self.ready = (self.decode)(&self.columns, start..self.unread.start).into_iter();
         self.ready.next()
     }
 

@@ -1,16 +1,18 @@
-//! The steps of a typed query.
-//!
-//! Inside a step, columns go by their field names. A struct with `#[table(rename)]` is projected to
-//! those names on the way in, and back on the way out.
+//! `select`, and what the other steps share with it.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::cell::Present;
+use super::cell::{Cell, Present};
+use super::compound::Extended;
 use super::expr::Operands;
+use super::input::{Input, Located, Wiring, enter, leave};
 use super::private::rules::Ordered;
-use super::scope::{Columns, Name, Scope};
+use super::record::Record;
+use super::scope::Scope;
+use super::update::with_columns;
+use crate::data::Sym;
 use crate::plan::{Expr, Relation, Select, SortKey, Step, Take};
 use crate::query::{Query, Table};
 use crate::runtime::{RayError, error};
@@ -67,14 +69,20 @@ pub fn source<T: Source<Row: Scope>>(table: &T) -> Query<<T::Row as Scope>::This
     Query::from_relation(table.to_query().relation().clone())
 }
 
-/// The columns that a step over `input` can name.
-pub fn columns<S: Scope>(_input: &Query<S>) -> S::Cols<(), ()> {
-    Columns::ALL
+/// `(ungroup table)`.
+pub fn ungroup<S: Scope>(table: &Query<S>) -> Query<S::Ungrouped> {
+    let input = enter(table, &[]).0;
+    // A list that an update has replaced must make no rows.
+    let blank = |at: usize| (input.names[at].clone(), Expr::name(&input.names[at]).is_null());
+    let blanks = input.layout.nameless().map(blank).collect();
+    input.keeping(with_columns(input.relation.clone(), blanks).then(Step::Ungroup))
 }
 
-/// `(ungroup input)`.
-pub fn ungroup<S: Scope>(input: &Query<S>) -> Query<S::Ungrouped> {
-    Query::from_relation(input.ungroup().relation().clone())
+/// `(distinct table)`.
+pub fn distinct<S: Scope>(table: &Query<S>) -> Query<S> {
+    let layout = S::layout();
+    let columns = layout.columns();
+    table.distinct_by(layout.shown().iter().map(|&position| &columns[position]))
 }
 
 /// A type that `where:` takes.
@@ -102,8 +110,13 @@ pub fn key<T: Ordered, N>(key: Operands<(T,), N>) -> Expr {
     key.only()
 }
 
+/// The name of a column that is a key.
+pub fn key_name<T: Cell<Base: Ordered>, P>(key: Located<T, P>) -> Sym {
+    key.0
+}
+
 /// A number of rows.
-#[diagnostic::on_unimplemented(message = "`take:` needs an integer, not `{Self}`")]
+#[diagnostic::on_unimplemented(message = "a number of rows needs an integer, not `{Self}`")]
 pub trait RowCount {
     /// Its value.
     fn widen(&self) -> i128;
@@ -129,12 +142,12 @@ impl<T: RowCount> RowCount for &T {
     }
 }
 
-/// A parameter of `take:`.
+/// A parameter of `take:` or `frame:`.
 pub fn row_count<T: RowCount>(count: &T) -> i64 {
     count.widen().try_into().unwrap_or(i64::MAX)
 }
 
-/// The clauses of one `select`.
+/// The clauses of one `select`, or those that another step shares with it.
 #[derive(Default)]
 pub struct Clauses {
     pub(super) select: Select,
@@ -176,49 +189,52 @@ impl Clauses {
         self.select.take = Some(Take::Range { start: size(start), count: size(count) });
     }
 
-    /// Applies them to `input`, whose columns are `from`. The result has the columns `to`.
-    pub(super) fn apply(self, input: &Relation, from: &[Name], to: &[Name]) -> Relation {
-        if let Some(error) = self.error {
-            return Relation::invalid(error);
-        }
-        let is_renamed = |names: &[Name]| names.iter().any(|name| name.field != name.column);
-        let named = self.select.by.iter().chain(&self.select.outputs).map(|(name, _)| &**name);
-        let wanted = to.iter().map(|name| name.field);
-        let in_order = match self.select.by.is_empty() && self.select.outputs.is_empty() {
-            true => wanted.eq(from.iter().map(|name| name.field)),
-            false => !self.select.outputs.is_empty() && wanted.eq(named),
+    /// The result, and its columns in order if they are known.
+    pub(super) fn apply(self, input: &Wiring) -> (Relation, Vec<Sym>) {
+        let Select { by, outputs, .. } = &self.select;
+        let present = match (&by[..], &outputs[..]) {
+            ([], []) => input.present(),
+            (_, []) => Vec::new(),
+            _ => by.iter().chain(outputs).map(|(name, _)| name.clone()).collect(),
         };
-        let mut relation = input.clone();
-        if is_renamed(from) {
-            relation = project(relation, from, |name| (name.field, name.column));
-        }
-        relation = relation.then(Step::Select(self.select));
-        if is_renamed(to) || !in_order {
-            relation = project(relation, to, |name| (name.column, name.field));
-        }
-        relation
+        let step = self.error.map_or(Step::Select(self.select), Step::Invalid);
+        (input.relation.clone().then(step), present)
     }
 }
 
-fn project(
-    input: Relation,
-    names: &[Name],
-    new_and_old: fn(&Name) -> (&'static str, &'static str),
-) -> Relation {
-    let outputs = names.iter().map(new_and_old).map(|(new, old)| (new.into(), Expr::name(old)));
-    input.then(Step::Select(Select { outputs: outputs.collect(), ..Select::default() }))
+pub(super) fn field_names<R: Record>() -> Vec<Sym> {
+    R::NAMES.iter().map(|name| name.field.into()).collect()
 }
 
 /// A `select` with no outputs, which keeps its source's type.
-pub fn select_rows<S: Scope>(input: &Query<S>, clauses: Clauses) -> Query<S> {
-    select(input, clauses, PhantomData)
+pub fn select_rows<S: Scope>(input: &Input<S>, clauses: Clauses) -> Query<S> {
+    let (result, present) = clauses.apply(&input.0);
+    leave(result, &input.0.names, &present)
 }
 
 /// A `select` whose keys and outputs are the fields of `R`.
-pub fn select<S: Scope, R: Scope>(
-    input: &Query<S>,
-    clauses: Clauses,
-    _row: PhantomData<R>,
-) -> Query<R> {
-    Query::from_relation(clauses.apply(input.relation(), S::NAMES, R::NAMES))
+pub fn select<S, R: Record>(input: &Input<S>, clauses: Clauses, _row: PhantomData<R>) -> Query<R> {
+    let (result, present) = clauses.apply(&input.0);
+    leave(result, &field_names::<R>(), &present)
+}
+
+/// The result of a step that adds columns to rows of `S`, before it has a row type.
+pub struct Widened<S> {
+    pub(super) input: Arc<Wiring>,
+    pub(super) result: Relation,
+    rows: PhantomData<S>,
+}
+
+impl<S> Widened<S> {
+    pub(super) fn new(input: Arc<Wiring>, result: Relation) -> Self {
+        Widened { input, result, rows: PhantomData }
+    }
+}
+
+/// Pairs each row with its new columns, which are the fields of `New`.
+pub fn extend<S: Scope, New: Record>(
+    step: Widened<S>,
+    _new: PhantomData<New>,
+) -> Query<Extended<S, New>> {
+    leave(step.result, &[&step.input.names[..], &field_names::<New>()].concat(), &[])
 }

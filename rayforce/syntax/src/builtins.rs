@@ -259,6 +259,16 @@ impl Builtin {
         matches!(self, Builtin::Count | Builtin::RowNumber | Builtin::Rank | Builtin::DenseRank)
     }
 
+    /// Which argument of a running function counts rows, and so must be a constant.
+    pub fn row_count_argument(self) -> Option<usize> {
+        use Rule::*;
+        match self.signature().rule {
+            Shift => Some(1),
+            Tiles | MovingSum | MovingMean | MovingOrdered | MovingCount | MovingReal => Some(0),
+            _ => None,
+        }
+    }
+
     /// Whether the last argument is a setting: one value for the whole query, never a column. For
     /// `in` and `not-in` it is a vector, typed by its items.
     pub fn ends_with_setting(self) -> bool {

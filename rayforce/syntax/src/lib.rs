@@ -28,7 +28,7 @@ pub use joins::{Join, JoinKind, Keys, WindowJoin};
 pub use literal::{Literal, classify};
 pub use parser::{Bracket, Lexed, Token, parse_next};
 pub use resolve::{Form, Resolved, Subquery, resolve, vector_item};
-pub use rules::{Rule, can_cast};
+pub use rules::{Rule, can_assign, can_cast};
 pub use select::{Clauses, Order, Output};
 pub use text::{ByteSpan, Reader};
 pub use tree::{Entry, Node, NodeKind, Span, vector_literal};

@@ -228,6 +228,13 @@ fn common(a: DataType, b: DataType) -> Option<DataType> {
     }
 }
 
+/// Whether a column of type `to` takes a value of type `from` in an update.
+pub fn can_assign(from: DataType, to: DataType) -> bool {
+    let count = |t: DataType| t.is_number() && t != B8;
+    let widens = count(from) && count(to) && (from.is_integer() || to.is_float());
+    from == to || from == Null || widens || (from.is_text() && to.is_text())
+}
+
 /// Whether `(as 'to x)` takes an `x` of type `from`.
 pub fn can_cast(from: DataType, to: DataType) -> bool {
     let count = |t: DataType| t.is_number() && t != B8;

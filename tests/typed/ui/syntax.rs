@@ -51,7 +51,7 @@ fn unknown_type(t: Table<Trade>) {
 }
 
 fn unknown_suffix(t: Table<Trade>) {
-    rayfall!((select {from: t x: ts.year})).run().unwrap().rows().count(); //~ `.year` is not a field of a time
+    rayfall!((select {from: t x: ts.year})).run().unwrap().rows().count(); //~ must be the alias of exactly one table
 }
 
 fn impossible_date(t: Table<Trade>) {

@@ -92,7 +92,7 @@ fn search_an_atom(t: Table<Trade>, p: i64) {
 }
 
 fn take_a_float(t: Table<Trade>, n: f64) {
-    rayfall!((select {from: t take: #n})).run().unwrap().rows().count(); //~ `take:` needs an integer
+    rayfall!((select {from: t take: #n})).run().unwrap().rows().count(); //~ a number of rows needs an integer
 }
 
 fn dynamic_source(t: Table) {
