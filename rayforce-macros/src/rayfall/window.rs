@@ -9,7 +9,7 @@ use syn::Result;
 
 use super::column::Source;
 use super::expr::{Clause, Names, Operand};
-use super::{At, Expansion, Node, borrow, call, literal};
+use super::{At, Expansion, Node, borrow, call, literal, placed};
 use crate::names::private;
 
 /// Which side of the row an end of a frame is on, if that is known now.
@@ -98,8 +98,7 @@ impl Expansion {
     fn frame_value(&self, node: &Node) -> Result<TokenStream> {
         match &node.kind {
             NodeKind::Literal(atom) => {
-                let atom = literal::atom(atom);
-                Ok(quote_spanned!(self.span(node.span)=> &#atom))
+                Ok(placed(self.span(node.span), borrow(literal::atom(atom))))
             }
             NodeKind::Host(at) => Ok(borrow(self.host(*at))),
             _ => self.refuse(Self::focus(node), "a frame is made of literals and `#values`"),

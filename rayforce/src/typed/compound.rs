@@ -7,6 +7,7 @@ use super::layout::Layout;
 use super::lookup::{After, At, Clash, Entry, Find, Flat, Found, Or, Outer, Place};
 use super::record::{Readable, Record};
 use super::scope::{Columns, Scope};
+use crate::data::DataType;
 
 type FoundIn<S, Name> = <S as Find<Name>>::Found;
 type Inside<F, P> = <F as Found>::Inside<P>;
@@ -38,6 +39,10 @@ where
 impl<S: Readable, Alias> Readable for Aliased<S, Alias> {
     type Row = S::Row;
 
+    fn dtypes() -> Vec<DataType> {
+        S::dtypes()
+    }
+
     #[inline]
     fn read_row(row: RowReader<'_>) -> S::Row {
         S::read_row(row)
@@ -66,6 +71,10 @@ impl<Name, S: Find<Name>> Find<Name> for Optional<S> {
 #[diagnostic::do_not_recommend]
 impl<S: Readable> Readable for Optional<S> {
     type Row = Option<S::Row>;
+
+    fn dtypes() -> Vec<DataType> {
+        [vec![DataType::B8], S::dtypes()].concat()
+    }
 
     #[inline]
     fn read_row(row: RowReader<'_>) -> Option<S::Row> {
@@ -124,6 +133,10 @@ where
 impl<A: Readable, B: Readable, Keys: RightKeys> Readable for Joined<A, B, Keys> {
     type Row = (A::Row, B::Row);
 
+    fn dtypes() -> Vec<DataType> {
+        [A::dtypes(), B::dtypes()].concat()
+    }
+
     #[inline]
     fn read_row(row: RowReader<'_>) -> Self::Row {
         (A::read_row(row), B::read_row(row.skip(A::WIDTH)))
@@ -158,6 +171,10 @@ where
 impl<S: Readable, New: Record> Readable for Extended<S, New> {
     type Row = (S::Row, New);
 
+    fn dtypes() -> Vec<DataType> {
+        [S::dtypes(), New::dtypes()].concat()
+    }
+
     #[inline]
     fn read_row(row: RowReader<'_>) -> Self::Row {
         (S::read_row(row), New::read(row.skip(S::WIDTH)))
@@ -165,8 +182,12 @@ impl<S: Readable, New: Record> Readable for Extended<S, New> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<S: Readable, Keys: Scope> Readable for Extended<S, Keys, false> {
+impl<S: Readable, Keys: Record> Readable for Extended<S, Keys, false> {
     type Row = S::Row;
+
+    fn dtypes() -> Vec<DataType> {
+        [S::dtypes(), Keys::dtypes()].concat()
+    }
 
     #[inline]
     fn read_row(row: RowReader<'_>) -> S::Row {

@@ -9,7 +9,7 @@ use super::codec::{RowReader, Writer, decode, decode_column};
 use super::layout::Name;
 use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
-use crate::data::{Column, ColumnBuilder, Field, Frame, MORSEL, Primitive};
+use crate::data::{Column, ColumnBuilder, DataType, Field, Frame, MORSEL, Primitive};
 use crate::query::Table;
 use crate::runtime::Result;
 
@@ -52,6 +52,10 @@ pub trait Readable: Scope {
     /// One row: the struct itself, or a pair such as `(Trade, Option<Quote>)`.
     type Row;
 
+    /// The type of the column at each position.
+    #[doc(hidden)]
+    fn dtypes() -> Vec<DataType>;
+
     #[doc(hidden)]
     fn read_row(row: RowReader<'_>) -> Self::Row;
 }
@@ -59,6 +63,10 @@ pub trait Readable: Scope {
 #[diagnostic::do_not_recommend]
 impl<S: Record> Readable for S {
     type Row = S;
+
+    fn dtypes() -> Vec<DataType> {
+        S::SHAPES.iter().map(|shape| shape.dtype).collect()
+    }
 
     #[inline]
     fn read_row(row: RowReader<'_>) -> S {
@@ -96,6 +104,8 @@ impl<S> Table<S> {
     {
         let mut columns: Vec<_> = S::layout().order().zip(self.frame().columns()).collect();
         columns.sort_unstable_by_key(|(position, _)| *position);
+        let types = columns.iter().map(|(_, column)| column.dtype());
+        debug_assert!(types.eq(S::dtypes()), "{:?}", self.fields());
         Rows {
             columns: columns.into_iter().map(|(_, column)| column.clone()).collect(),
             unread: 0..self.nrows(),
