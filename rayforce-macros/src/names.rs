@@ -18,12 +18,16 @@ pub fn hash(name: &str) -> Literal {
 
 /// Stands for a name as a type, which the library can compare with another.
 pub fn name_type(name: &str) -> TokenStream {
-    let (private, bits) = (private(Span::call_site()), hash_bits(name));
-    (0..3).fold(quote!(()), |rest, group| {
-        let digit = |n: u32| Literal::u64_unsuffixed((bits >> (16 * group + 4 * n)) & 15);
-        let digits = (0..4).map(digit);
-        quote!(#private::Digits<#(#digits,)* #rest>)
-    })
+    let private = private(Span::call_site());
+    name_digits(name)
+        .rchunks(4)
+        .fold(quote!(()), |rest, digits| quote!(#private::Digits<#(#digits,)* #rest>))
+}
+
+/// The hexadecimal digits that spell a name as a type.
+pub fn name_digits(name: &str) -> [u8; 12] {
+    let bits = hash_bits(name);
+    std::array::from_fn(|n| ((bits >> (4 * n)) & 15) as u8)
 }
 
 fn hash_bits(name: &str) -> u64 {

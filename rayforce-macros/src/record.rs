@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::names::{name_type, private};
+use crate::names::{name_digits, name_type, private};
 
 /// A row struct.
 pub struct Record {
@@ -106,7 +106,7 @@ impl Record {
             let (name, column) = (field.name(), &field.column);
             quote!(#private::Name { field: #name, column: #column })
         });
-        let entries = entries(fields, 0);
+        let entries = entries(fields);
         let defaults = skipped.iter().map(|(ident, ty)| {
             quote_spanned!(ty.span()=> #ident: <#ty as ::core::default::Default>::default())
         });
@@ -132,18 +132,29 @@ impl Record {
     }
 }
 
-/// The fields from position `start`, as a balanced tree that names are looked up in.
-fn entries(fields: &[Field], start: usize) -> TokenStream {
+/// The type that names are looked up in: one field, or a tree for each first digit of a name.
+fn entries(fields: &[Field]) -> TokenStream {
     let private = private(Span::call_site());
-    match fields {
+    let mut buckets: [Vec<TokenStream>; 16] = Default::default();
+    for (position, field @ Field { ty, .. }) in fields.iter().enumerate() {
+        let (name, first) = (name_type(&field.name()), name_digits(&field.name())[0]);
+        buckets[usize::from(first)]
+            .push(quote!(#private::Entry<#name, #ty, #private::At<#position>>));
+    }
+    if fields.len() == 1 {
+        return tree(&buckets.concat());
+    }
+    let trees = buckets.iter().map(|bucket| tree(bucket));
+    quote!((#(#trees),*))
+}
+
+fn tree(leaves: &[TokenStream]) -> TokenStream {
+    match leaves {
         [] => quote!(()),
-        [field @ Field { ty, .. }] => {
-            let name = name_type(&field.name());
-            quote!(#private::Entry<#name, #ty, #private::At<#start>>)
-        }
+        [leaf] => leaf.clone(),
         _ => {
-            let (first, second) = fields.split_at(fields.len() / 2);
-            let (first, second) = (entries(first, start), entries(second, start + first.len()));
+            let (first, second) = leaves.split_at(leaves.len() / 2);
+            let (first, second) = (tree(first), tree(second));
             quote!((#first, #second))
         }
     }

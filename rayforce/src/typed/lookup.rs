@@ -115,6 +115,22 @@ impl<Name, A: Find<Name>, B: Find<Name>> Find<Name> for (A, B) {
     type Found = Or<A::Found, B::Found>;
 }
 
+/// A tuple of sixteen trees holds each name in the one for its first digit, so a search skips the
+/// others.
+macro_rules! buckets {
+    ([$($earlier:ident)*]) => {};
+    ([$($earlier:ident)*] $digit:literal $bucket:ident $($next:literal $later:ident)*) => {
+        impl<Rest, $($earlier,)* $bucket: Find<Digit<$digit, Rest>>, $($later),*>
+            Find<Digit<$digit, Rest>> for ($($earlier,)* $bucket, $($later),*)
+        {
+            type Found = $bucket::Found;
+        }
+        buckets!([$($earlier)* $bucket] $($next $later)*);
+    };
+}
+
+buckets!([] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L 12 M 13 N 14 O 15 P);
+
 impl<Name, R: Record<Entries: Find<Name>>> Find<Name> for R {
     type Found = <R::Entries as Find<Name>>::Found;
 }
