@@ -40,11 +40,13 @@ mod store;
 mod typed;
 
 pub use data::{
-    Column, ColumnType, DataType, Date, Dict, Field, Frame, Guid, Primitive, Stats, Sym, Time,
-    Timespan, Timestamp, Value,
+    Column, ColumnType, DataType, Date, Dict, Field, Frame, Function, Guid, Primitive, Stats, Sym,
+    Time, Timespan, Timestamp, Value,
 };
 pub use query::*;
-pub use runtime::{CancelToken, ErrorKind, RayError, Result, Runtime, RuntimeBuilder};
+pub use runtime::{
+    CancelToken, ErrorKind, Location, Progress, RayError, Result, Runtime, RuntimeBuilder,
+};
 #[doc(hidden)]
 pub use typed::private as __private;
 pub use typed::{Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows};

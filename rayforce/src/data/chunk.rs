@@ -15,6 +15,7 @@ pub(crate) struct Chunk {
     pub(super) nulls: Option<NullBuffer>,
     /// Computed on first use. A chunk never changes, so they stay true.
     pub(super) stats: OnceLock<Stats>,
+    pub(super) nesting: OnceLock<usize>,
 }
 
 #[derive(Clone)]
@@ -37,7 +38,7 @@ const GUID_BYTES: usize = 16;
 impl Chunk {
     pub(crate) fn new(len: usize, values: Values, nulls: Option<NullBuffer>) -> Chunk {
         let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
-        Chunk { len, values, nulls, stats: OnceLock::new() }
+        Chunk { len, values, nulls, stats: OnceLock::new(), nesting: OnceLock::new() }
     }
 
     pub(super) fn null_count(&self) -> usize {

@@ -8,7 +8,7 @@ use arrow_buffer::{Buffer, ScalarBuffer};
 use super::key_index::Stamp;
 use super::parts::{Part, Parts};
 use super::word::Width;
-use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values};
+use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values, Vector};
 use crate::runtime::Result;
 
 /// Values of one type, any of which may be null. It never changes, so a clone is a cheap snapshot.
@@ -78,6 +78,36 @@ impl Column {
         let mut builder = ColumnBuilder::new(dtype);
         values.into_iter().try_for_each(|value| builder.push_value(&value))?;
         Ok(builder.finish())
+    }
+
+    /// A list of any values.
+    pub(crate) fn from_list(values: Vec<Value>) -> Column {
+        let nulls = values
+            .iter()
+            .any(Value::is_null)
+            .then(|| values.iter().map(|value| !value.is_null()).collect());
+        Column::from_chunks(
+            DataType::Any,
+            None,
+            [Chunk::new(values.len(), Values::Mixed(values.into()), nulls)],
+        )
+    }
+
+    pub(crate) fn from_word_vec(dtype: DataType, words: Vec<u64>) -> Column {
+        Column::from_words(dtype, Width::Full, words.into())
+    }
+
+    /// The lanes of a vector of atoms, with symbols as text.
+    pub(crate) fn from_vector(dtype: DataType, vector: &Vector<'_>) -> Result<Column> {
+        if Width::natural(dtype) == Width::Full
+            && Layout::of(dtype) == Layout::Words
+            && dtype != DataType::Sym
+            && !vector.has_nulls()
+        {
+            return Ok(Column::from_word_vec(dtype, vector.words().to_vec()));
+        }
+        let mut builder = ColumnBuilder::new(dtype);
+        builder.push_vector(vector).map(|()| builder.finish())
     }
 
     /// The type of its values.

@@ -100,11 +100,13 @@ impl Frame {
         self.len
     }
 
-    pub(crate) fn fields(&self) -> &Arc<[Field]> {
+    /// The name and type of each column.
+    pub fn fields(&self) -> &Arc<[Field]> {
         &self.fields
     }
 
-    pub(crate) fn columns(&self) -> &[Column] {
+    /// Its columns, in the order of its fields.
+    pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 

@@ -21,6 +21,7 @@ const ROWS_PER_TASK: usize = 32 * MORSEL;
 #[derive(Clone, Default)]
 pub(crate) struct KeyIndex {
     hasher: RandomState,
+    key_count: usize,
     /// In row order. Each is more than twice the size of the next, so there are few.
     layers: Vec<Arc<Layer>>,
 }
@@ -66,7 +67,7 @@ impl KeyIndex {
                 .as_ref()
                 .is_some_and(|s| Arc::ptr_eq(&s.index, &index) && s.places.contains(&place))
         };
-        keys.iter().enumerate().all(agrees).then_some(index)
+        (index.key_count == keys.len() && keys.iter().enumerate().all(agrees)).then_some(index)
     }
 
     fn len(&self) -> usize {
@@ -92,7 +93,7 @@ impl KeyIndex {
             }
         }
         self.layers.push(Arc::new(layer));
-        Ok(self)
+        Ok(KeyIndex { key_count: keys.len(), ..self })
     }
 
     /// For each row of `wanted`, the first equal row of `keys`, the columns that this indexes.

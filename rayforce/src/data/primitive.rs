@@ -72,7 +72,7 @@ impl Column {
     pub(crate) fn from_fn(
         ctx: &Context,
         len: usize,
-        item: impl Fn(usize) -> i64,
+        mut item: impl FnMut(usize) -> i64,
     ) -> Result<Column> {
         let mut items = ctx.scratch::<i64>(len)?;
         items.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(row));

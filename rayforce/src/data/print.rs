@@ -11,7 +11,8 @@ const SHOWN_ROWS: usize = 20;
 /// A longer cell is cut short.
 const CELL_CHARS: usize = 60;
 
-/// Writes a value as Rayfall does. With `{:#}`, a string is written bare.
+/// Writes a value as Rayfall does. With `{:#}`, a string is written bare. A width, as in
+/// `{:80}`, is the room on a line: a vector is cut short to fit, and a table leaves columns out.
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -29,12 +30,13 @@ impl Display for Value {
             Value::Timestamp(instant) => write!(f, "{instant}"),
             Value::Timespan(length) => write!(f, "{length}"),
             Value::Guid(guid) => write!(f, "{guid}"),
-            Value::Sym(sym) => f.write_str(sym),
+            Value::Sym(sym) | Value::Name(sym) => f.write_str(sym),
+            Value::Function(function) => write!(f, "{}", function.0),
             Value::Str(text) if f.alternate() => f.write_str(text),
             Value::Str(text) => write_quoted(f, text),
-            Value::Vector(items) => write!(f, "{items}"),
+            Value::Vector(items) => Display::fmt(items, f),
             Value::Dict(dict) => write!(f, "{dict}"),
-            Value::Table(frame) => write!(f, "{frame}"),
+            Value::Table(frame) => Display::fmt(frame, f),
         }
     }
 }
@@ -60,46 +62,67 @@ fn write_visible(f: &mut impl Write, c: char) -> fmt::Result {
 impl Display for Column {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (open, close) = if self.dtype().is_atom() { ('[', ']') } else { ('(', ')') };
-        f.write_char(open)?;
+        let Some(room) = f.width() else {
+            f.write_char(open)?;
+            self.iter().enumerate().try_for_each(|(row, value)| {
+                write!(f, "{}{value}", if row == 0 { "" } else { " " })
+            })?;
+            return f.write_char(close);
+        };
+        let mut line = String::from(open);
         for (row, value) in self.iter().enumerate() {
-            write!(f, "{}{value}", if row == 0 { "" } else { " " })?;
+            let item = cut_short(format_args!("{}{value}", if row == 0 { "" } else { " " }), room);
+            if row > 0 && line.width() + item.width() + " ..]".len() > room {
+                line.push_str(" ..");
+                break;
+            }
+            line.push_str(&item);
         }
-        f.write_char(close)
+        write!(f, "{line}{close}")
     }
 }
 
 impl Display for Dict {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let is_nested = !self.keys().is_empty()
+            && self.values().iter().all(|value| matches!(value, Value::Dict(_)));
+        let (first, later, last) = if is_nested { ("\n  ", "\n  ", "\n") } else { ("", " ", "") };
         f.write_char('{')?;
         for (row, (key, value)) in self.keys().iter().zip(self.values().iter()).enumerate() {
-            write!(f, "{}{key}:{value}", if row == 0 { "" } else { " " })?;
+            let value = value.to_string();
+            let value = if is_nested { value.replace('\n', "\n  ") } else { value };
+            write!(f, "{}{key}:{value}", if row == 0 { first } else { later })?;
         }
-        f.write_char('}')
+        write!(f, "{last}}}")
     }
 }
 
-/// Collects a cell's text, and stops the formatter once the cell is full.
-#[derive(Default)]
-struct Cell {
+/// Collects text, and stops the formatter once there is no more room.
+struct Limited {
     text: String,
-    chars: usize,
+    room: usize,
 }
 
-impl Write for Cell {
+impl Write for Limited {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         text.chars().try_for_each(|c| {
-            self.chars += 1;
-            if self.chars > CELL_CHARS { Err(fmt::Error) } else { write_visible(&mut self.text, c) }
+            self.room = self.room.checked_sub(1).ok_or(fmt::Error)?;
+            write_visible(&mut self.text, c)
         })
     }
 }
 
-fn cell(content: fmt::Arguments<'_>) -> String {
-    let mut cell = Cell::default();
-    if cell.write_fmt(content).is_err() {
-        cell.text.push_str("..");
+/// On one line, and ending in `..` if it has more than `room` characters.
+pub(crate) fn cut_short(content: fmt::Arguments<'_>, room: usize) -> String {
+    let mut limited = Limited { text: String::new(), room };
+    if limited.write_fmt(content).is_err() {
+        limited.text.push_str("..");
     }
-    cell.text
+    limited.text
+}
+
+fn cell(content: fmt::Arguments<'_>) -> String {
+    cut_short(content, CELL_CHARS)
 }
 
 impl Display for Frame {
@@ -110,18 +133,27 @@ impl Display for Frame {
             false => (0..len).map(Some).collect(),
         };
         let cells = self.fields().iter().zip(self.columns()).map(|(field, column)| {
-            let head = [cell(format_args!("{}", field.name)), field.ty.dtype.to_string()];
+            let head = [cell(format_args!("{}", field.name)), field.ty.dtype.name().into()];
             let body = rows.iter().map(|row| match row {
                 Some(row) => cell(format_args!("{:#}", column.value(*row))),
                 None => "..".into(),
             });
             head.into_iter().chain(body).collect()
         });
-        let cells: Vec<Vec<String>> = cells.collect();
-        let shown = len.min(SHOWN_ROWS);
-        let footer = format!("{len} rows ({shown} shown) {count} columns ({count} shown)");
-
         let widest = |cells: &Vec<String>| cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
+        let mut room = f.width().unwrap_or(usize::MAX).saturating_sub(1);
+        let fitting = cells.enumerate().take_while(|(index, cells)| {
+            let left = room.checked_sub(widest(cells) + 3);
+            room = left.unwrap_or(0);
+            left.is_some() || *index == 0
+        });
+        let cells: Vec<Vec<String>> = fitting.map(|(_, cells)| cells).collect();
+        let footer = format!(
+            "{len} rows ({} shown) {count} columns ({} shown)",
+            len.min(SHOWN_ROWS),
+            cells.len()
+        );
+
         let mut widths: Vec<usize> = cells.iter().map(widest).collect();
         let spanned = widths.iter().map(|width| width + 3).sum::<usize>().saturating_sub(3);
         if let Some(last) = widths.last_mut() {

@@ -1,6 +1,8 @@
 //! A value whose type is known at run time.
 
+use std::any::Any;
 use std::cmp::Ordering;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::word::KeyMap;
@@ -51,6 +53,20 @@ pub enum Value {
     Dict(Dict),
     /// A table.
     Table(Frame),
+    /// A builtin, a lambda or a Rust function.
+    Function(Function),
+    /// A name in quoted code. It is a symbol to everything but `eval`, which looks it up.
+    Name(Sym),
+}
+
+/// Something that a [`Session`](crate::lang::Session) can call.
+#[derive(Clone)]
+pub struct Function(pub(crate) Arc<dyn Callable>);
+
+/// Lets values hold functions, which a later module defines.
+pub(crate) trait Callable: Any + Display + Send + Sync {
+    /// As [`Value::nesting`], through the values that it holds.
+    fn nesting(&self) -> usize;
 }
 
 /// Keys and as many values, in order.
@@ -96,7 +112,7 @@ impl Value {
 
     /// A list of any values.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::Vector(Column::from_values(DataType::Any, items).expect("a list takes any value"))
+        Value::Vector(Column::from_list(items.into_iter().collect()))
     }
 
     /// The type of a column that holds it.
@@ -116,10 +132,10 @@ impl Value {
             Value::Timestamp(_) => DataType::Timestamp,
             Value::Timespan(_) => DataType::Timespan,
             Value::Guid(_) => DataType::Guid,
-            Value::Sym(_) => DataType::Sym,
+            Value::Sym(_) | Value::Name(_) => DataType::Sym,
             Value::Str(_) => DataType::Str,
             Value::Vector(items) => items.dtype().list(),
-            Value::Dict(_) | Value::Table(_) => DataType::Any,
+            Value::Dict(_) | Value::Table(_) | Value::Function(_) => DataType::Any,
         }
     }
 
@@ -151,9 +167,26 @@ impl Value {
     /// The text of a string or symbol.
     pub fn as_str(&self) -> Option<&str> {
         match self {
-            Value::Sym(sym) => Some(sym),
+            Value::Sym(sym) | Value::Name(sym) => Some(sym),
             Value::Str(text) => Some(text),
             _ => None,
+        }
+    }
+
+    pub(crate) fn as_sym(&self) -> Option<&Sym> {
+        if let Value::Sym(sym) | Value::Name(sym) = self { Some(sym) } else { None }
+    }
+
+    /// How many containers deep it is. Dropping and printing it recurse that far.
+    pub(crate) fn nesting(&self) -> usize {
+        match self {
+            Value::Vector(items) => 1 + items.nesting(),
+            Value::Dict(dict) => 1 + dict.keys.nesting().max(dict.values.nesting()),
+            Value::Table(table) => {
+                2 + table.columns().iter().map(Column::nesting).max().unwrap_or(0)
+            }
+            Value::Function(function) => function.0.nesting(),
+            _ => 0,
         }
     }
 
@@ -228,6 +261,8 @@ impl PartialEq for Value {
             (Value::Vector(a), Value::Vector(b)) => a == b,
             (Value::Dict(a), Value::Dict(b)) => a == b,
             (Value::Table(a), Value::Table(b)) => a == b,
+            (Value::Function(a), Value::Function(b)) => Arc::ptr_eq(&a.0, &b.0),
+            (Value::Sym(a) | Value::Name(a), Value::Sym(b) | Value::Name(b)) => a == b,
             _ => {
                 std::mem::discriminant(self) == std::mem::discriminant(other)
                     && self.dtype() == other.dtype()

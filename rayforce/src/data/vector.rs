@@ -44,6 +44,20 @@ pub(crate) struct Vector<'a> {
 #[repr(align(64))]
 struct AlignedWords([u64; MORSEL]);
 
+/// A register's memory, kept between uses that borrow for different lifetimes.
+#[derive(Default)]
+pub(crate) struct Spare(Option<Box<AlignedWords>>);
+
+impl Spare {
+    #[inline]
+    pub(crate) fn with<'a, R>(&mut self, work: impl FnOnce(&mut Vector<'a>) -> R) -> R {
+        let mut vector = Vector { own_words: self.0.take(), ..Vector::default() };
+        let result = work(&mut vector);
+        self.0 = vector.own_words;
+        result
+    }
+}
+
 impl<'a> Vector<'a> {
     #[inline]
     pub(crate) fn len(&self) -> usize {

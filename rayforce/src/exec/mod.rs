@@ -24,14 +24,14 @@ mod top;
 mod ungroup;
 mod union;
 mod upsert;
+pub(crate) mod vectors;
 mod window;
 mod window_join;
 
-use flow::{Flow, Mover};
 use lower::Lowering;
-use stream::{Rows, Stream};
+use stream::Stream;
 
-use crate::data::{Column, Frame, Value};
+use crate::data::{Frame, Value};
 use crate::plan::{Inputs, Node, NodeId, Op, Plan};
 use crate::runtime::{Context, Result};
 
@@ -66,13 +66,6 @@ pub(crate) fn execute(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<
     let wanted: Vec<_> = plan.result.iter().map(|(_, column)| *column).collect();
     let (columns, len) = std::mem::take(&mut results[plan.root]).collect(&run, &wanted)?;
     Ok(Frame::from_parts(plan.result_fields().into(), columns, len))
-}
-
-/// The items of `column` at the positions in `rows`.
-pub(crate) fn gather(ctx: &Context, column: &Column, rows: &Column) -> Result<Column> {
-    let picks = Flow::column(rows.clone());
-    let items = Mover::new(ctx, &picks, rows.len()).apply(&Flow::column(column.clone()))?;
-    Rows::all(rows.len()).column(ctx, &items)
 }
 
 impl Run<'_> {

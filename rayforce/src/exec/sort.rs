@@ -78,7 +78,10 @@ pub(super) fn pack_ascending(flows: &[Flow]) -> Vec<SortFlow> {
     pack_directed(flows, std::iter::repeat(ASCENDING))
 }
 
-fn pack_directed(flows: &[Flow], directions: impl Iterator<Item = (bool, bool)>) -> Vec<SortFlow> {
+pub(super) fn pack_directed(
+    flows: &[Flow],
+    directions: impl Iterator<Item = (bool, bool)>,
+) -> Vec<SortFlow> {
     let (mut packed, mut packer) = (Vec::new(), Packer::default());
     for (flow, (descending, nulls_first)) in flows.iter().zip(directions) {
         if flow.layout == Layout::Bytes {

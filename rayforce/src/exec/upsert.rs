@@ -1,10 +1,10 @@
 //! Replaces the rows whose keys are known, and appends the others.
 
+use super::Run;
 use super::stream::Stream;
 use super::union::both_sides;
-use super::{Run, gather};
-use crate::data::word::Width;
-use crate::data::{Column, DataType, KeyIndex, MORSEL};
+use super::vectors::{gather, patched};
+use crate::data::{Column, KeyIndex};
 use crate::plan::Merged;
 use crate::runtime::{Context, Result};
 
@@ -24,7 +24,7 @@ pub(super) fn run(
         // A key is left alone, so that its index still holds.
         let kept = match keys.contains(&position) || absent.contains(&position) {
             true => old.clone(),
-            false => changes.replace(ctx, old, new)?,
+            false => patched(ctx, old, &changes.replaced, new)?,
         };
         Ok((columns[position].0, changes.append(ctx, kept, new)?))
     });
@@ -55,19 +55,6 @@ impl Changes {
         }
         changes.replaced.sort_unstable();
         Ok(changes)
-    }
-
-    fn replace(&self, ctx: &Context, old: &Column, new: &Column) -> Result<Column> {
-        const FEW: usize = 16;
-        if self.replaced.len() <= FEW + old.len() / MORSEL {
-            return old.replace(ctx, &self.replaced, new);
-        }
-        // Most morsels would be copied, so one pass that also leaves a single chunk is better.
-        let mut picks = ctx.scratch::<i64>(old.len())?;
-        picks.iter_mut().zip(0..).for_each(|(pick, row)| *pick = row);
-        self.replaced.iter().for_each(|&(row, source)| picks[row] = (old.len() + source) as i64);
-        let picks = Column::from_words(DataType::I64, Width::Full, picks.freeze());
-        gather(ctx, &old.chain(ctx, std::slice::from_ref(new))?, &picks)?.without_stale_symbols(ctx)
     }
 
     fn append(&self, ctx: &Context, old: Column, new: &Column) -> Result<Column> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Call, Kernel};
 use crate::data::{ColumnType, DataType, Layout, Sym, Value, Vector};
-use crate::runtime::{Result, bail, error};
+use crate::runtime::{RayError, Result, bail};
 
 /// Computes one lane from that lane of each argument. Symbols come and go as text.
 type LaneBody = dyn Fn(&[&Vector<'_>], usize) -> Result<Value> + Send + Sync;
@@ -25,11 +25,8 @@ impl UserFunction {
     pub(crate) fn kernel(self: &Arc<Self>) -> Kernel {
         let function = self.clone();
         let kernel = Kernel::fallible(move |call, out| {
-            catch_unwind(AssertUnwindSafe(|| function.run(call, out))).unwrap_or_else(|panic| {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                Err(error!(Function, "`{}` panicked: {text}", function.name))
-            })
+            catch_unwind(AssertUnwindSafe(|| function.run(call, out)))
+                .unwrap_or_else(|panic| Err(RayError::of_panic(&function.name, &*panic)))
         });
         kernel.making_nulls(self.result.nullable)
     }

@@ -24,6 +24,26 @@ pub(super) fn atom(literal: &Literal) -> Value {
     }
 }
 
+/// The inverse of [`atom`], for a value that has a literal.
+pub(super) fn of(value: &Value) -> Option<Literal> {
+    Some(match *value {
+        Value::Null(dtype) => Literal::Null(dtype),
+        Value::B8(b) => Literal::B8(b),
+        Value::U8(n) => Literal::U8(n),
+        Value::I16(n) => Literal::I16(n),
+        Value::I32(n) => Literal::I32(n),
+        Value::I64(n) => Literal::I64(n),
+        Value::F64(x) => Literal::F64(x),
+        Value::Date(date) => Literal::Date(date.unix_days()),
+        Value::Time(time) => Literal::Time(time.millis()),
+        Value::Timestamp(instant) => Literal::Timestamp(instant.unix_nanos()),
+        Value::Timespan(length) => Literal::Timespan(length.nanos()),
+        Value::Sym(ref text) => Literal::Sym(text.to_string()),
+        Value::Str(ref text) => Literal::Str(text.to_string()),
+        _ => return None,
+    })
+}
+
 pub(super) fn vector(items: &[Node]) -> Result<Value> {
     let (dtype, atoms) = vector_literal(items)?;
     Column::from_values(dtype, atoms.iter().map(atom)).map(Value::Vector)

@@ -1,21 +1,34 @@
-//! Rayfall as text. It goes through the same parser, binder and executor as `rayfall!`.
+//! The Rayfall language. Queries in it go through the same parser, binder and executor as
+//! `rayfall!`, and builtins on vectors through the same kernels.
 
-mod eval;
+mod callable;
+mod code;
 mod functions;
+mod globals;
+mod limits;
 mod literals;
 mod query;
-mod vectors;
+mod script;
+mod vm;
 
 use std::io::Write;
+use std::sync::Arc;
+use std::time::Instant;
 
-use hashbrown::HashMap;
-use rayforce_syntax::{ByteSpan, Reader};
+use callable::Callee;
+pub use functions::{help, names};
+use globals::Globals;
+pub use limits::Limits;
+use rayforce_syntax::ByteSpan;
+pub use script::{OpenBrackets, Script};
 
 use crate::data::{Sym, Value};
 use crate::query::{Options, Query};
-use crate::runtime::Result;
+use crate::runtime::{Context, Result, bail};
 
 type Node = rayforce_syntax::Node<ByteSpan>;
+/// Local variables by name. The last of a name is the innermost.
+type Locals = [(Sym, Value)];
 
 /// Variables, and what the text that is evaluated among them may do.
 ///
@@ -25,15 +38,20 @@ type Node = rayforce_syntax::Node<ByteSpan>;
 ///
 /// let mut session = Session::new();
 /// session.set("t", Table::new(&["n"], &[Value::vec(&[3_i64, 1, 2])])?);
-/// let total = session.eval("(sum (at (select {from: t where: (> n 1)}) 'n))")?;
-/// assert_eq!(total, Value::I64(5));
+/// session.define("twice", |args| Ok(args[0].as_i64().map(|n| 2 * n).into()));
+/// let total = session.eval("(twice (sum (at (select {from: t where: (> n 1)}) 'n)))")?;
+/// assert_eq!(total, Value::I64(10));
 /// # Ok::<(), rayforce::RayError>(())
 /// ```
 pub struct Session {
-    globals: HashMap<Sym, Value>,
+    globals: Globals,
     options: Options,
+    limits: Limits,
     may_read_files: bool,
     output: Box<dyn Write + Send>,
+    random: fastrand::Rng,
+    vm: vm::State,
+    small: functions::small::Cache,
 }
 
 impl Default for Session {
@@ -43,13 +61,17 @@ impl Default for Session {
 }
 
 impl Session {
-    /// A session with no variables, no file access, and its output discarded.
+    /// A session with no variables, no file access, the default [`Limits`], and its output discarded.
     pub fn new() -> Session {
         Session {
-            globals: HashMap::new(),
+            globals: Globals::default(),
             options: Options::new(),
+            limits: Limits::new(),
             may_read_files: false,
             output: Box::new(std::io::sink()),
+            random: fastrand::Rng::new(),
+            vm: vm::State::default(),
+            small: functions::small::Cache::default(),
         }
     }
 
@@ -58,52 +80,90 @@ impl Session {
         Session { may_read_files: true, ..self }
     }
 
-    /// Where `println` writes.
+    /// Where `println`, `print` and `show` write.
     pub fn with_output(self, output: impl Write + Send + 'static) -> Session {
         Session { output: Box::new(output), ..self }
     }
 
-    /// How its queries run.
+    /// How its queries run. A cancel token stops its loops too.
     pub fn with_options(self, options: Options) -> Session {
-        Session { options, ..self }
+        Session { options: self.limits.applied_to(options), ..self }
+    }
+
+    /// What one evaluation may use.
+    pub fn with_limits(self, limits: Limits) -> Session {
+        Session { options: limits.applied_to(self.options), limits, ..self }
     }
 
     /// Binds a global variable.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
-        self.globals.insert(name.into(), value.into());
+        self.globals.set(name.into(), value.into());
+    }
+
+    /// The value of a global variable.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.globals.get(name)
+    }
+
+    /// The global variables, in no order.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.globals.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// Binds a Rust function. It is given its arguments whole, however many the text passes, and a
+    /// panic in it is an error.
+    pub fn define(
+        &mut self,
+        name: &str,
+        function: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
+    ) {
+        self.set(name, Callee::Host { name: name.into(), body: Arc::new(function) });
     }
 
     /// Evaluates each expression of `text`, and gives the last value. It stops at the first error.
     pub fn eval(&mut self, text: &str) -> Result<Value> {
-        Reader::new(text).try_fold(Value::NULL, |_, node| self.value(&node?))
+        self.start_clock();
+        self.eval_all(Script::new("text", text))
     }
 
-    /// Evaluates the first expression of `text` and moves past it, or past the line of a syntax
-    /// error. Gives `None` when none is left, or the rest is unfinished and not `is_last`.
-    pub fn eval_next(&mut self, text: &mut &str, is_last: bool) -> Option<Result<Value>> {
-        let mut reader = Reader::new(text);
-        let node = reader.next();
-        if node
-            .as_ref()
-            .is_some_and(|node| node.as_ref().is_err_and(|error| error.unfinished && !is_last))
-        {
-            return None;
-        }
-        *text = &text[reader.offset()..];
-        Some(match node? {
-            Ok(node) => self.value(&node),
-            Err(error) => {
-                *text = text.split_once('\n').map_or("", |(_, rest)| rest);
-                Err(error.into())
-            }
-        })
+    /// Evaluates a script's next expression. After an error, the next call goes on with the one
+    /// that follows.
+    pub fn eval_next(&mut self, script: &mut Script) -> Option<Result<Value>> {
+        self.start_clock();
+        Some(script.next()?.and_then(|(node, source)| self.evaluate(&node, &source, &[])))
+    }
+
+    /// Calls a function value, such as a lambda that [`Self::eval`] gave.
+    pub fn call(&mut self, function: &Value, args: &[Value]) -> Result<Value> {
+        self.start_clock();
+        self.apply(function, args)
     }
 
     /// The query that `text` spells, not yet run.
     pub fn query(&mut self, text: &str) -> Result<Query> {
-        match &Reader::new(text).collect::<Result<Vec<_>, _>>()?[..] {
-            [node] => self.relation(node).map(Query::from_relation),
-            _ => crate::runtime::bail!(Parse, "expected one expression"),
+        self.start_clock();
+        let mut script = Script::new("text", text);
+        match (script.next().transpose()?, script.next()) {
+            (Some((node, source)), None) => {
+                query::lower(self, &node, &source, &[]).map(Query::from_relation)
+            }
+            _ => bail!(Parse, "expected one expression"),
         }
+    }
+
+    fn eval_all(&mut self, mut script: Script) -> Result<Value> {
+        std::iter::from_fn(|| script.next()).try_fold(Value::NULL, |_, next| {
+            let (node, source) = next?;
+            self.evaluate(&node, &source, &[])
+        })
+    }
+
+    fn start_clock(&mut self) {
+        self.options.controls.deadline =
+            self.limits.time.and_then(|time| Instant::now().checked_add(time));
+    }
+
+    fn context(&self) -> Context<'_> {
+        self.options.context()
     }
 }

@@ -37,12 +37,6 @@ pub(crate) enum Term {
     },
     /// An atom; or a vector, as the set of `in` or with one item for each row.
     Literal(Value),
-    /// A literal that was computed from these variables. A column of such a name would have hidden
-    /// the variable, so it is refused.
-    Evaluated {
-        value: Value,
-        variables: Vec<Sym>,
-    },
     /// Like a literal, but held in a slot of the plan, and typed by its declaration.
     Param(Value, ColumnType),
     /// `count` may have no argument, `if` any number of further test and value pairs, and a

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Table;
 use crate::data::{Domain, Field, Frame};
-use crate::runtime::Result;
+use crate::runtime::{Context, Result};
 use crate::store::csv;
 pub use crate::store::csv::CsvOptions;
 
@@ -26,7 +26,11 @@ impl Table {
     /// Like [`Table::read_csv`], with options. Also fails on a field that does not fit a stated
     /// type, naming its line and column.
     pub fn read_csv_with(path: impl AsRef<Path>, options: &CsvOptions) -> Result<Table> {
-        csv::read(path.as_ref(), options).map(Table::from_frame)
+        Table::read_csv_in(options.context(), path.as_ref(), options)
+    }
+
+    pub(crate) fn read_csv_in(ctx: Context, path: &Path, options: &CsvOptions) -> Result<Table> {
+        csv::read(ctx, path, options).map(Table::from_frame)
     }
 
     /// The columns that the header names as these fields, each checked against its field's type,

@@ -5,7 +5,7 @@ use crate::data::{Field, Frame};
 use crate::exec::execute;
 use crate::optimize::{Pass, optimize};
 use crate::plan::{Relation, bind};
-use crate::runtime::{CancelToken, Context, Result, Runtime};
+use crate::runtime::{CancelToken, Context, Controls, Progress, Result, Runtime};
 
 /// How to run a query. None of it changes the result.
 ///
@@ -21,7 +21,7 @@ use crate::runtime::{CancelToken, Context, Result, Runtime};
 #[must_use]
 pub struct Options {
     runtime: Option<Runtime>,
-    cancel: Option<CancelToken>,
+    pub(crate) controls: Controls,
     disabled: Vec<Pass>,
 }
 
@@ -37,8 +37,15 @@ impl Options {
     }
 
     /// Stops when this token is cancelled.
-    pub fn cancel_on(self, token: &CancelToken) -> Options {
-        Options { cancel: Some(token.clone()), ..self }
+    pub fn cancel_on(mut self, token: &CancelToken) -> Options {
+        self.controls.cancel = Some(token.clone());
+        self
+    }
+
+    /// Keeps `progress` current.
+    pub fn report_to(mut self, progress: &Progress) -> Options {
+        self.controls.progress = Some(progress.clone());
+        self
     }
 
     /// Switches one pass of the optimizer off.
@@ -53,16 +60,17 @@ impl Options {
     }
 
     pub(crate) fn context(&self) -> Context<'_> {
-        Context::new(
-            self.runtime.as_ref().unwrap_or_else(|| Runtime::global()),
-            self.cancel.as_ref(),
-        )
+        Context::new(self.runtime.as_ref().unwrap_or_else(|| Runtime::global()), &self.controls)
     }
 
     pub(crate) fn run(&self, relation: &Relation) -> Result<Frame> {
         let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
         optimize(&mut plan, &self.disabled);
         execute(self.context(), &plan, &inputs)
+    }
+
+    pub(crate) fn fields(&self, relation: &Relation) -> Result<Vec<Field>> {
+        Ok(bind(relation, &|part| self.run(part))?.0.result_fields())
     }
 
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
@@ -96,6 +104,6 @@ impl<S> Query<S> {
 
     /// The names and types of its result, without running it. Fails on a wrong name or type.
     pub fn fields(&self) -> Result<Vec<Field>> {
-        Ok(bind(self.relation(), &|part| Options::new().run(part))?.0.result_fields())
+        Options::new().fields(self.relation())
     }
 }

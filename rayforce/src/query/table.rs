@@ -111,10 +111,11 @@ impl<S, T> PartialEq<Table<T>> for Table<S> {
     }
 }
 
-/// Draws the table in a box. Past 20 rows, it shows the first and last 10.
+/// Draws the table in a box. Past 20 rows, it shows the first and last 10. With a width, as in
+/// `{:80}`, it shows only the columns that fit.
 impl<S> fmt::Display for Table<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.frame)
+        fmt::Display::fmt(&self.frame, f)
     }
 }
 

@@ -1,42 +1,29 @@
 //! What every operator is handed: threads to run on, memory to draw on, and a reason to stop.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 
-use super::{RayError, Result, Runtime, Scratch, bail};
-
-/// Stops the queries that were given it. Clones share one flag.
-#[derive(Clone, Debug, Default)]
-pub struct CancelToken(Arc<AtomicBool>);
-
-impl CancelToken {
-    /// A token that is not yet cancelled.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Makes its queries fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
-    pub fn cancel(&self) {
-        self.0.store(true, Relaxed);
-    }
-}
+use super::{Controls, RayError, Result, Runtime, Scratch};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'r> {
     runtime: &'r Runtime,
-    cancel: Option<&'r CancelToken>,
+    controls: &'r Controls,
     threads: usize,
 }
 
 impl<'r> Context<'r> {
-    pub(crate) fn new(runtime: &'r Runtime, cancel: Option<&'r CancelToken>) -> Self {
-        Context { runtime, cancel, threads: runtime.threads() }
+    pub(crate) fn new(runtime: &'r Runtime, controls: &'r Controls) -> Self {
+        Context { runtime, controls, threads: runtime.threads() }
+    }
+
+    pub(crate) fn on(runtime: &'r Runtime) -> Self {
+        Context::new(runtime, Controls::NONE)
     }
 
     pub(crate) fn global() -> Context<'static> {
-        Context::new(Runtime::global(), None)
+        Context::on(Runtime::global())
     }
 
     pub(crate) fn runtime(&self) -> &'r Runtime {
@@ -59,10 +46,7 @@ impl<'r> Context<'r> {
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {
-        if self.cancel.is_some_and(|token| token.0.load(Relaxed)) {
-            bail!(Cancelled, "the query was cancelled");
-        }
-        Ok(())
+        self.controls.check()
     }
 
     /// A buffer with arbitrary contents.
@@ -110,6 +94,11 @@ impl<'r> Context<'r> {
                     None => work(state.insert(start()?), task),
                 });
                 lock(&board).record(index, result);
+                self.controls
+                    .progress
+                    .iter()
+                    .filter(|_| count > 1)
+                    .for_each(|progress| progress.set(index + 1, count));
             }
             lock(&board).states.extend(state);
         })?;

@@ -55,17 +55,33 @@ impl fmt::Display for ErrorKind {
 #[derive(Clone)]
 pub struct RayError(Arc<Details>);
 
+/// The place in Rayfall text that an error is about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Location {
+    /// The name of the script.
+    pub origin: Arc<str>,
+    /// Some whole lines of it.
+    pub text: Arc<str>,
+    /// The number of the first of them.
+    pub first_line: usize,
+    /// The bytes of `text` at fault.
+    pub span: std::ops::Range<usize>,
+}
+
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
-    source: Option<Box<dyn Error + Send + Sync>>,
+    source: Option<Arc<dyn Error + Send + Sync>>,
+    location: Option<Location>,
 }
 
 impl RayError {
     /// An error of this kind.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        RayError(Arc::new(Details { kind, message: message.into(), source: None }))
+        RayError(Arc::new(Details { kind, message: message.into(), source: None, location: None }))
     }
 
     /// An error that keeps its cause as [`Error::source`], and ends with the cause's message.
@@ -77,12 +93,33 @@ impl RayError {
     ) -> Self {
         let cause = cause.into();
         let message = format!("{what}: {cause}");
-        RayError(Arc::new(Details { kind, message, source: Some(cause) }))
+        RayError(Arc::new(Details { kind, message, source: Some(cause.into()), location: None }))
+    }
+
+    /// The error of a caller's function that panicked.
+    #[cold]
+    pub(crate) fn of_panic(function: &str, panic: &dyn std::any::Any) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        RayError::new(ErrorKind::Function, format!("`{function}` panicked: {text}"))
     }
 
     /// Its class.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Where it arose, if that was in Rayfall text.
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+
+    /// The innermost location is kept.
+    pub(crate) fn at(mut self, location: impl FnOnce() -> Option<Location>) -> RayError {
+        if self.0.location.is_none() {
+            Arc::make_mut(&mut self.0).location = location();
+        }
+        self
     }
 
     /// What went wrong, without the class.

@@ -1,6 +1,7 @@
 //! Errors, threads, the buffer pool and cancellation.
 
 mod context;
+mod controls;
 mod error;
 pub(crate) mod hints;
 mod pool;
@@ -9,9 +10,10 @@ mod shared;
 pub(crate) mod simd;
 mod threads;
 
-pub use context::CancelToken;
 pub(crate) use context::Context;
-pub use error::{ErrorKind, RayError, Result};
+pub(crate) use controls::Controls;
+pub use controls::{CancelToken, Progress};
+pub use error::{ErrorKind, Location, RayError, Result};
 pub(crate) use error::{bail, error};
 pub(crate) use scratch::Scratch;
 pub(crate) use shared::shared;

@@ -25,7 +25,7 @@ pub struct Runtime(Arc<Shared>);
 
 struct Shared {
     threads: usize,
-    workers: OnceLock<Result<ThreadPool>>,
+    workers: Arc<OnceLock<Result<ThreadPool>>>,
     pool: Arc<Pool>,
 }
 
@@ -67,6 +67,12 @@ impl Runtime {
     /// The bytes of pooled buffers that running queries and their results hold.
     pub fn memory_in_use(&self) -> usize {
         self.0.pool.usage().0
+    }
+
+    /// One with the same threads, and a pool of its own.
+    pub(crate) fn with_memory_limit(&self, bytes: usize) -> Runtime {
+        let (threads, workers) = (self.0.threads, self.0.workers.clone());
+        Runtime(Arc::new(Shared { threads, workers, pool: Pool::new(bytes, bytes / 2) }))
     }
 
     pub(super) fn pool(&self) -> &Arc<Pool> {
@@ -118,6 +124,6 @@ impl RuntimeBuilder {
 
     fn assemble(self) -> Runtime {
         let pool = Pool::new(self.memory_limit, self.spare_memory);
-        Runtime(Arc::new(Shared { threads: self.threads, workers: OnceLock::new(), pool }))
+        Runtime(Arc::new(Shared { threads: self.threads, workers: Arc::default(), pool }))
     }
 }

@@ -35,7 +35,12 @@ pub struct Reader<'t>(Lexer<'t>);
 impl<'t> Reader<'t> {
     /// Starts at the beginning of `text`.
     pub fn new(text: &'t str) -> Reader<'t> {
-        Reader(Lexer { text, at: 0 })
+        Reader::starting_at(text, 0)
+    }
+
+    /// Starts at an [`offset`](Self::offset) that an earlier reader of `text` reached.
+    pub fn starting_at(text: &'t str, at: usize) -> Reader<'t> {
+        Reader(Lexer { text, at })
     }
 
     /// How many bytes it has read.

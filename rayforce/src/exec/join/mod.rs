@@ -20,7 +20,7 @@ use super::flow::Flow;
 use super::stream::{Rows, Stream};
 use crate::data::Value;
 use crate::plan::{ExprId, JoinKind, JoinOp, Matching};
-use crate::runtime::{Result, bail};
+use crate::runtime::{Context, Result, bail};
 
 /// A side this many times smaller than the one to be stored filters it first.
 const SIDEWAYS_RATIO: f64 = 4.0;
@@ -73,6 +73,19 @@ fn index(run: &Run, probe: &Stream, build: &Stream, keys: &[[ExprId; 2]]) -> Res
     let (probe_keys, build_keys) =
         (key_flows(run, probe, keys, 0)?, key_flows(run, build, keys, 1)?);
     Slots::new(&run.ctx, &probe.rows, &probe_keys, build.rows.range.len(), &build_keys)
+}
+
+/// Each probing row's match among `build_len` rows whose keys differ, or null.
+pub(super) fn unique_match(
+    ctx: &Context,
+    rows: &Rows,
+    probe: &Flow,
+    build_len: usize,
+    build: &Flow,
+) -> Result<Flow> {
+    let slots =
+        Slots::new(ctx, rows, std::slice::from_ref(probe), build_len, std::slice::from_ref(build))?;
+    Ok(Matches::new(ctx, slots)?.row_or_null().expect("no key repeats"))
 }
 
 /// If the left side is much the smaller, its keys become a filter in the right side's scan.

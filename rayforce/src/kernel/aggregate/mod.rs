@@ -61,6 +61,32 @@ impl FoldKind {
     }
 }
 
+/// The total of some words, by a fold that never gives null for them; and each running total.
+pub(crate) fn fold_words(
+    kind: FoldKind,
+    words: &[u64],
+    running: Option<&mut Vec<u64>>,
+) -> Result<u64> {
+    fn by(fold: impl Fold, words: &[u64], running: Option<&mut Vec<u64>>) -> Result<u64> {
+        let state = &mut [0; 3][..fold.width()];
+        fold.empty(state);
+        match running {
+            None => fold.update_all(state, words, words),
+            Some(totals) => {
+                for &word in words {
+                    fold.update(state, word, word);
+                    totals.extend(fold.finish(state, 0)?);
+                }
+            }
+        }
+        fold.finish(state, 0).map(Option::unwrap_or_default)
+    }
+    match kind {
+        FoldKind::Wide { from, to, mean } => by(folds::Wide { from, to, mean }, words, running),
+        _ => by(simple::FLOAT_SUM, words, running),
+    }
+}
+
 /// The definition of a fold. Every `state` is `width` words long.
 trait Fold: Copy + Send + Sync + 'static {
     fn width(self) -> usize;

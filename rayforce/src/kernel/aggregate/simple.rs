@@ -49,8 +49,10 @@ impl Simple {
 
 const SIMPLE: [Simple; 3] = [Simple::IntegerSum, Simple::FloatSum, Simple::Min];
 
+pub(super) const FLOAT_SUM: One<{ Simple::FloatSum as usize }> = One;
+
 #[derive(Clone, Copy)]
-struct One<const A: usize>;
+pub(super) struct One<const A: usize>;
 
 #[derive(Clone, Copy)]
 struct Two<const A: usize, const B: usize>;

@@ -182,7 +182,7 @@ impl<'s, 'b> Scope<'s, 'b> {
         };
         let mut args = expr.args();
         match expr.term() {
-            Term::Literal(value) | Term::Evaluated { value, .. } => return Ok(of_value(value)),
+            Term::Literal(value) => return Ok(of_value(value)),
             Term::Name { name, otherwise } => {
                 return Ok(match self.resolve(name, otherwise, place)? {
                     Meaning::Output(index) => self.outputs[index].shape,
@@ -233,10 +233,6 @@ impl<'s, 'b> Scope<'s, 'b> {
             Term::Invalid(error) => Err(error.clone()),
             Term::Name { name, otherwise } => self.name(name, otherwise, place),
             Term::Literal(value) => Ok(self.value(value)),
-            Term::Evaluated { value, variables } => {
-                self.check_unhidden(variables, place)?;
-                Ok(self.value(value))
-            }
             Term::Param(value, ty) => Ok(self.param(value, *ty)),
             Term::Call(builtin) => self.call(*builtin, expr.args(), place),
             Term::Subquery(relation, asked) => self.subquery(relation, asked, expr.args(), place),
@@ -260,15 +256,6 @@ impl<'s, 'b> Scope<'s, 'b> {
             }
             Meaning::Variable(value) => self.value(&value),
         })
-    }
-
-    fn check_unhidden(&self, variables: &[Sym], place: Place) -> Result<()> {
-        match variables.iter().find(|name| self.resolve(name, &None, place).is_ok()) {
-            Some(name) => {
-                bail!(Domain, "the column `{name}` is passed to a function that no query can call")
-            }
-            None => Ok(()),
-        }
     }
 
     fn value(&mut self, value: &Value) -> ExprId {
@@ -349,10 +336,6 @@ impl<'s, 'b> Scope<'s, 'b> {
     fn setting(&mut self, builtin: Builtin, expr: &Expr, place: Place) -> Result<ExprId> {
         let value = match expr.term() {
             Term::Literal(value) => Some(value.clone()),
-            Term::Evaluated { value, variables } => {
-                self.check_unhidden(variables, place)?;
-                Some(value.clone())
-            }
             Term::Name { name, otherwise } => match self.resolve(name, otherwise, place)? {
                 Meaning::Variable(value) => Some(value),
                 _ => None,

@@ -30,11 +30,11 @@ use self::source::Source;
 use super::file::FileBytes;
 use crate::data::{Column, ColumnType, DataType, Domain, Field, Frame, Sym, Value};
 use crate::plan::suggestion;
-use crate::runtime::{Context, Result, Runtime, bail};
+use crate::runtime::{Context, Result, bail};
 
 /// Every column of the file, of the stated types or of inferred ones.
-pub(crate) fn read(path: &Path, options: &CsvOptions) -> Result<Frame> {
-    with_scan(path, &FileBytes::open(path)?, options, |scan| {
+pub(crate) fn read(ctx: Context, path: &Path, options: &CsvOptions) -> Result<Frame> {
+    with_scan(ctx, path, &FileBytes::open(path)?, options, |scan| {
         let columns = match &options.types {
             Some(types) => read_by_position(scan, types)?,
             None => read_inferred(scan, options)?,
@@ -52,16 +52,18 @@ pub(crate) fn read_fields(
     if options.types.is_some() {
         bail!(Domain, "the row type gives the column types, so `CsvOptions::types` cannot");
     }
-    with_scan(path, &FileBytes::open(path)?, options, |scan| match_fields(scan, wanted))
+    with_scan(options.context(), path, &FileBytes::open(path)?, options, |scan| {
+        match_fields(scan, wanted)
+    })
 }
 
 fn with_scan(
+    ctx: Context,
     path: &Path,
     bytes: &[u8],
     options: &CsvOptions,
     read: impl FnOnce(&Scan<'_>) -> Result<Frame>,
 ) -> Result<Frame> {
-    let ctx = Context::new(options.runtime.as_ref().unwrap_or_else(|| Runtime::global()), None);
     let source = Source::decode(path, bytes, options.encoding.as_deref())?;
     let layout = Layout::find(&source, options)?;
     read(&Scan::new(ctx, &source, &layout, options)?)

@@ -1,7 +1,7 @@
 //! What a caller can say about a CSV file.
 
 use crate::data::{DataType, Sym};
-use crate::runtime::Runtime;
+use crate::runtime::{Context, Runtime};
 
 /// How to read a CSV file. By default the first line names the columns, and the delimiter and the
 /// types are found from the text.
@@ -27,6 +27,10 @@ pub struct CsvOptions {
 }
 
 impl CsvOptions {
+    pub(crate) fn context(&self) -> Context<'_> {
+        Context::on(self.runtime.as_ref().unwrap_or_else(|| Runtime::global()))
+    }
+
     /// The default options.
     pub fn new() -> CsvOptions {
         CsvOptions::default()

@@ -2,9 +2,12 @@
 
 use super::*;
 use crate::data::word::Width;
+use crate::runtime::Runtime;
 
 fn read_text(text: &str, options: &CsvOptions, wanted: &[(Field, Domain)]) -> Result<Frame> {
-    with_scan(Path::new("test.csv"), text.as_bytes(), options, |scan| match_fields(scan, wanted))
+    with_scan(options.context(), Path::new("test.csv"), text.as_bytes(), options, |scan| {
+        match_fields(scan, wanted)
+    })
 }
 
 fn field(name: &str, dtype: DataType, nullable: bool, domain: Domain) -> (Field, Domain) {

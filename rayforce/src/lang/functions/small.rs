@@ -1,0 +1,232 @@
+//! Runs the engine's kernels straight on atoms and on vectors of one morsel, where making a plan
+//! would cost fifty times the work. Whatever this declines is left to a plan.
+
+use hashbrown::HashMap;
+use rayforce_syntax::{Builtin, Class, Nulls};
+
+use crate::data::word::{Bounds, KeyMap};
+use crate::data::{Column, DataType, Layout, MORSEL, Mask, Value, Vector};
+use crate::kernel::aggregate::{self, FoldKind, Simple};
+use crate::kernel::{Kernel, Operand, cast, scalar};
+use crate::runtime::Result;
+
+const MOST_ARGS: usize = 3;
+
+#[derive(Default)]
+pub(in crate::lang) struct Cache {
+    /// By builtin and argument types. `None` if the rule refuses them.
+    calls: HashMap<(Builtin, [DataType; MOST_ARGS]), Option<Compiled>>,
+    /// The memory of the arguments, their casts and the result, between calls.
+    registers: [crate::data::Spare; 2 * MOST_ARGS + 1],
+}
+
+struct Compiled {
+    casts: Vec<Option<Kernel>>,
+    kernel: Kernel,
+    result: DataType,
+}
+
+impl Compiled {
+    /// For any values of these types, so it knows no bounds and no constants.
+    fn new(builtin: Builtin, types: &[DataType]) -> Option<Compiled> {
+        let result = builtin.signature().rule.result(types)?;
+        let describe = |types: &[DataType], choose: &mut dyn FnMut(&[Operand])| {
+            let bounds: Vec<_> =
+                types.iter().map(|&dtype| move || Bounds::of_type(dtype)).collect();
+            let operands = types.iter().zip(&bounds).map(|(&dtype, bounds)| Operand {
+                dtype,
+                nullable: true,
+                constant: None,
+                bounds,
+            });
+            choose(&operands.collect::<Vec<_>>());
+        };
+        // Symbols are loaded as text.
+        let loaded: Vec<DataType> = types
+            .iter()
+            .map(|&dtype| if dtype == DataType::Sym { DataType::Str } else { dtype })
+            .collect();
+        let (mut wanted, mut casts, mut kernel) = (Vec::new(), Vec::new(), None);
+        describe(&loaded, &mut |operands| {
+            wanted = (0..types.len())
+                .map(|index| scalar::operand_type(builtin, operands, index, result))
+                .collect();
+            let cast = |(from, &to): (&Operand, &DataType)| {
+                (!cast::is_free(from.dtype, to)).then(|| cast::kernel(from, to))
+            };
+            casts = operands.iter().zip(&wanted).map(cast).collect();
+        });
+        describe(&wanted, &mut |operands| kernel = Some(scalar::kernel(builtin, operands, result)));
+        Some(Compiled { casts, kernel: kernel?, result })
+    }
+}
+
+/// Loads an atom or a short vector, with symbols as text.
+fn load<'a>(value: &'a Value, len: usize, into: &mut Vector<'a>) {
+    match value {
+        Value::Vector(items) if items.dtype() == DataType::Sym => {
+            into.reset(len);
+            for lane in 0..len {
+                let text = items.bytes(lane);
+                into.texts.lend(text.unwrap_or_default());
+                into.valid.set(lane, text.is_some());
+            }
+        }
+        Value::Vector(items) => items.read(0..len, into),
+        _ if value.dtype() == DataType::Sym => into.splat(value, Layout::Bytes, len),
+        _ => into.splat(value, Layout::of(value.dtype()), len),
+    }
+}
+
+impl Cache {
+    pub(super) fn builtin(&mut self, builtin: Builtin, args: &[Value]) -> Option<Result<Value>> {
+        let signature = builtin.signature();
+        match (signature.class, args) {
+            (Class::Aggregate | Class::Running, [Value::Vector(items)]) => {
+                self.fold(builtin, items)
+            }
+            // Outside a query, these do not work item by item.
+            _ if builtin.ends_with_setting() || signature.nulls == Nulls::Branches => None,
+            (Class::Scalar | Class::Variadic, _) if args.len() == signature.rule.arity() => {
+                self.scalar(builtin, args)
+            }
+            _ => None,
+        }
+    }
+
+    fn scalar(&mut self, builtin: Builtin, args: &[Value]) -> Option<Result<Value>> {
+        let (mut types, mut len) = ([DataType::Null; MOST_ARGS], None);
+        for (arg, dtype) in args.iter().zip(&mut types) {
+            *dtype = match arg {
+                Value::Vector(items)
+                    if *len.get_or_insert(items.len()) != items.len() || items.len() > MORSEL =>
+                {
+                    return None;
+                }
+                Value::Vector(items) => items.dtype(),
+                atom => atom.dtype(),
+            };
+            if !dtype.is_atom() {
+                return None;
+            }
+        }
+        let compiled = self
+            .calls
+            .entry((builtin, types))
+            .or_insert_with(|| Compiled::new(builtin, &types[..args.len()]));
+        let (compiled, lanes) = (compiled.as_ref()?, len.unwrap_or(1));
+        let (out, pairs) = self.registers.split_first_mut()?;
+        Some(run(compiled, args, lanes, pairs, &[], &mut |inputs| {
+            out.with(|out| {
+                compiled.kernel.run(inputs, lanes, Mask::ALL, out)?;
+                Ok(if len.is_some() {
+                    Column::from_vector(compiled.result, out)?.into()
+                } else {
+                    out.value(0, compiled.result)
+                })
+            })
+        }))
+    }
+
+    /// The commonest aggregates and `sums`, of `i64` or `f64` with no nulls.
+    fn fold(&mut self, builtin: Builtin, items: &Column) -> Option<Result<Value>> {
+        use DataType::{F64, I64};
+        let dtype = items.dtype();
+        if !matches!(dtype, I64 | F64)
+            || !(1..=MORSEL).contains(&items.len())
+            || items.null_count() > 0
+        {
+            return None;
+        }
+        let total = match dtype {
+            F64 => FoldKind::Simple(Simple::FloatSum),
+            _ => FoldKind::Wide {
+                from: I64,
+                to: if builtin == Builtin::Avg { F64 } else { I64 },
+                mean: builtin == Builtin::Avg,
+            },
+        };
+        self.registers[0].with(|vector| {
+            items.read(0..items.len(), vector);
+            let (words, keys) = (vector.words::<u64>(), KeyMap::of(dtype));
+            let sum = || aggregate::fold_words(total, words, None);
+            Some(match builtin {
+                Builtin::Sum => sum().map(|word| Value::from_word(dtype, word)),
+                Builtin::Avg => sum().map(|word| {
+                    Value::F64(
+                        f64::from_bits(word) / if dtype == F64 { words.len() as f64 } else { 1.0 },
+                    )
+                }),
+                Builtin::Min => Ok(Value::from_word(
+                    dtype,
+                    keys.word(words.iter().map(|&word| keys.key(word)).min()?),
+                )),
+                Builtin::Max => Ok(Value::from_word(
+                    dtype,
+                    keys.word(words.iter().map(|&word| keys.key(word)).max()?),
+                )),
+                Builtin::Sums => {
+                    let mut totals = Vec::with_capacity(words.len());
+                    aggregate::fold_words(total, words, Some(&mut totals))
+                        .map(|_| Column::from_word_vec(dtype, totals).into())
+                }
+                _ => return None,
+            })
+        })
+    }
+
+    /// The items at these positions, which are in range and at most a morsel.
+    pub(super) fn gather(&mut self, items: &Column, positions: &[usize]) -> Option<Result<Column>> {
+        (items.dtype().is_atom() && items.dtype() != DataType::Sym).then(|| {
+            self.registers[0].with(|vector| {
+                items.gather(positions, vector);
+                Column::from_vector(items.dtype(), vector)
+            })
+        })
+    }
+
+    /// The order keys of a short vector of numbers or times.
+    pub(super) fn keys(&mut self, items: &Column) -> Option<Vec<Option<i64>>> {
+        let is_words = Layout::of(items.dtype()) == Layout::Words && items.dtype() != DataType::Sym;
+        (is_words && items.len() <= MORSEL).then(|| {
+            self.registers[0].with(|vector| {
+                items.read(0..items.len(), vector);
+                let map = KeyMap::of(items.dtype());
+                vector
+                    .words()
+                    .iter()
+                    .enumerate()
+                    .map(|(lane, &word)| vector.valid.get(lane).then(|| map.key(word)))
+                    .collect()
+            })
+        })
+    }
+}
+
+/// Loads and casts each argument in turn, then hands them all to `finish`.
+fn run<'a>(
+    compiled: &Compiled,
+    args: &'a [Value],
+    len: usize,
+    spare: &mut [crate::data::Spare],
+    loaded: &[&Vector<'a>],
+    finish: &mut dyn FnMut(&[&Vector<'a>]) -> Result<Value>,
+) -> Result<Value> {
+    let (Some(arg), [own, converted, spare @ ..]) = (args.get(loaded.len()), spare) else {
+        return finish(loaded);
+    };
+    let mut next = |input: &Vector<'a>| {
+        let mut inputs = [input; MOST_ARGS];
+        inputs[..loaded.len()].copy_from_slice(loaded);
+        run(compiled, args, len, spare, &inputs[..=loaded.len()], finish)
+    };
+    own.with(|vector| {
+        load(arg, len, vector);
+        match &compiled.casts[loaded.len()] {
+            Some(cast) => converted.with(|converted| {
+                cast.run(&[vector], len, Mask::ALL, converted).and_then(|()| next(converted))
+            }),
+            None => next(vector),
+        }
+    })
+}

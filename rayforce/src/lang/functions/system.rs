@@ -1,0 +1,185 @@
+//! Types, errors, code, output and files.
+
+use std::error::Error;
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use super::arguments::{string, symbols, type_name};
+use super::text::{format, write_value};
+use super::{ANY, natives, sequences};
+use crate::data::{Column, DataType, Dict, Sym, Value, cut_short};
+use crate::lang::{Script, Session, code};
+use crate::plan::suggestion;
+use crate::query::{CsvOptions, Table};
+use crate::runtime::{ErrorKind, RayError, Result, bail, error};
+
+natives! {
+    "type" [1] |_, args| Ok(Value::Sym(type_name(&args[0]).into())), "`(type x)`: the name of its type; upper case unless it is an atom.";
+    "meta" [1] meta, "`(meta x)`: a dict of its type and length and, for a table, its columns' types.";
+    "raise" [1] |_, args| Err(RayError::caused_by(ErrorKind::Domain, "raised", Raised(args[0].clone()))), "`(raise x)`: fails, handing x to the nearest `try`.";
+    "parse" [1] parse, "`(parse text)`: the text's code, as a value.";
+    "eval" [1] eval, "`(eval code)`: the value of quoted or parsed code.";
+    "println" [0 to ANY] |session, args| print(session, args, "\n"), "`(println x ..)`: `print`, then a new line.";
+    "print" [0 to ANY] |session, args| print(session, args, ""), "`(print x ..)`: writes each, with strings bare; a first string with `%` is a `format`.";
+    "show" [0 to ANY] show, "`(show x ..)`: writes each as the prompt does.";
+    "help" [0 to 1] help, "`(help [f])`: how a function is called; with none, all their names.";
+    "load" [1] load, "`(load path)`: evaluates a script, and gives its last value.";
+    ".csv.read" [1 to 3] read_csv, "`(.csv.read [[names] types] path)`: a table from a CSV file.";
+    "read-csv" [1 to 3] read_csv, "`(read-csv [[names] types] path)`: the same as `.csv.read`.";
+}
+
+/// The cause of the error that `raise` gives.
+#[derive(Debug)]
+struct Raised(Value);
+
+impl fmt::Display for Raised {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&cut_short(format_args!("{}", self.0), 200))
+    }
+}
+
+impl Error for Raised {}
+
+fn record<const N: usize>(entries: [(&str, Value); N]) -> Value {
+    let (keys, values): (Vec<Sym>, Vec<Value>) =
+        entries.into_iter().map(|(key, value)| (Sym::new(key), value)).unzip();
+    Value::Dict(
+        Dict::new(keys.into_iter().collect(), Column::from_list(values))
+            .expect("each key has a value"),
+    )
+}
+
+/// What a `try`'s handler is given.
+pub(in crate::lang) fn caught(error: &RayError) -> Value {
+    match error.source().and_then(|cause| cause.downcast_ref()) {
+        Some(Raised(value)) => value.clone(),
+        None => record([
+            ("class", Value::Sym(error.kind().to_string().into())),
+            ("message", error.message().into()),
+        ]),
+    }
+}
+
+fn meta(_: &mut Session, args: &[Value]) -> Result<Value> {
+    let (x, name) = (&args[0], ("type", Value::Sym(type_name(&args[0]).into())));
+    Ok(match x {
+        Value::Table(table) => {
+            let types = table
+                .columns()
+                .iter()
+                .map(|column| Value::Sym(type_name(&column.clone().into()).into()));
+            record([
+                name,
+                ("len", Value::I64(table.columns().len() as i64)),
+                ("columns", super::tables::dict_of(table, types)?),
+            ])
+        }
+        Value::Vector(_) | Value::Dict(_) => {
+            record([name, ("len", Value::I64(sequences::count(x) as i64))])
+        }
+        _ => record([name]),
+    })
+}
+
+fn parse(_: &mut Session, args: &[Value]) -> Result<Value> {
+    let mut script = Script::new("parse", string(&args[0])?);
+    let all = std::iter::from_fn(|| script.next())
+        .map(|next| next.and_then(|(node, source)| code::quote(&node, &source)));
+    let mut all = all.collect::<Result<Vec<_>>>()?;
+    Ok(match all.len() {
+        0 => Value::NULL,
+        1 => all.remove(0),
+        _ => Value::list([Value::Name("do".into())].into_iter().chain(all)),
+    })
+}
+
+fn eval(session: &mut Session, args: &[Value]) -> Result<Value> {
+    let (node, source) = code::unquote(&args[0]);
+    session.evaluate(&node, &source, &[])
+}
+
+pub(in crate::lang) fn cannot_print(cause: std::io::Error) -> RayError {
+    RayError::caused_by(ErrorKind::Io, "cannot print", cause)
+}
+
+fn write(session: &mut Session, text: &str) -> Result<Value> {
+    session
+        .output
+        .write_all(text.as_bytes())
+        .and_then(|()| session.output.flush())
+        .map(|()| Value::NULL)
+        .map_err(cannot_print)
+}
+
+fn print(session: &mut Session, args: &[Value], end: &str) -> Result<Value> {
+    let mut line = String::new();
+    match args {
+        [Value::Str(template), ..] if template.contains('%') => line = format(session, args)?,
+        _ => {
+            for (index, arg) in args.iter().enumerate() {
+                write_value(
+                    session,
+                    &mut line,
+                    format_args!("{}{arg:#}", if index == 0 { "" } else { " " }),
+                )?;
+            }
+        }
+    }
+    write(session, &(line + end))
+}
+
+fn show(session: &mut Session, args: &[Value]) -> Result<Value> {
+    let mut line = String::new();
+    for (index, arg) in args.iter().enumerate() {
+        write_value(
+            session,
+            &mut line,
+            format_args!("{}{arg}", if index == 0 { "" } else { " " }),
+        )?;
+    }
+    write(session, &(line + "\n"))
+}
+
+fn help(session: &mut Session, args: &[Value]) -> Result<Value> {
+    let Some(asked) = args.first() else {
+        return write(session, &(super::names().join(" ") + "\n"));
+    };
+    let name = asked
+        .as_str()
+        .or_else(|| crate::lang::callable::Callee::of(asked)?.builtin_name())
+        .unwrap_or_default();
+    match super::help(name) {
+        Some(help) => write(session, &format!("{help}\n")),
+        None => bail!(
+            Name,
+            "there is no help on {asked:#40}{}",
+            suggestion(name, super::names().into_iter())
+        ),
+    }
+}
+
+fn readable<'p>(session: &Session, path: &'p Value) -> Result<&'p Path> {
+    let path = Path::new(string(path)?);
+    if session.may_read_files { Ok(path) } else { bail!(Io, "this session may not read files") }
+}
+
+fn load(session: &mut Session, args: &[Value]) -> Result<Value> {
+    let script = Script::read(readable(session, &args[0])?)?;
+    session.eval_all(script)
+}
+
+fn read_csv(session: &mut Session, args: &[Value]) -> Result<Value> {
+    let (path, mut options) = (readable(session, &args[args.len() - 1])?, CsvOptions::new());
+    if let [.., types, _] = args {
+        let dtype = |name: Sym| {
+            DataType::from_name(&name).ok_or_else(|| error!(Type, "there is no type `{name}`"))
+        };
+        options =
+            options.types(symbols(types)?.into_iter().map(dtype).collect::<Result<Vec<_>>>()?);
+    }
+    if let [names, _, _] = args {
+        options = options.names(symbols(names)?);
+    }
+    Table::read_csv_in(session.context(), path, &options).map(Value::from)
+}

@@ -1,0 +1,70 @@
+//! How a caller stops a query, and watches it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::{Result, bail};
+
+/// Stops the queries that were given it. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct CancelToken(Arc<AtomicBool>);
+
+impl CancelToken {
+    /// A token that is not yet cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes its queries fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Lets queries run under it again.
+    pub fn reset(&self) {
+        self.0.store(false, Relaxed);
+    }
+}
+
+/// How far a query is through its current pass over the rows. Clones share one count.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<[AtomicUsize; 2]>);
+
+impl Progress {
+    /// One that has seen no work.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The tasks that are done, and all tasks, of the latest pass. A query may make several.
+    pub fn tasks(&self) -> (usize, usize) {
+        (self.0[0].load(Relaxed), self.0[1].load(Relaxed))
+    }
+
+    pub(super) fn set(&self, done: usize, all: usize) {
+        self.0[0].store(done, Relaxed);
+        self.0[1].store(all, Relaxed);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Controls {
+    pub(crate) cancel: Option<CancelToken>,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) progress: Option<Progress>,
+}
+
+impl Controls {
+    pub(super) const NONE: &Controls = &Controls { cancel: None, deadline: None, progress: None };
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(|token| token.0.load(Relaxed)) {
+            bail!(Cancelled, "the work was cancelled");
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            bail!(Limit, "the work passed its time limit");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! The Rayfall language, through a session.
+
+mod calls;
+mod cases;
+mod embedding;
+mod printed;
+mod reference;
+mod small_inputs;

@@ -1,0 +1,83 @@
+//! Atoms and short vectors skip the planner. They must get what a query would give.
+
+use rayforce::lang::Session;
+use rayforce::{ErrorKind, Result, Value};
+
+use crate::calls::{ATOMS, VECTORS};
+
+const ELEMENT_WISE: &[&str] = &[
+    "+", "-", "*", "/", "div", "%", "==", "!=", "<", "<=", ">", ">=", "min2", "max2", "pow",
+    "xbar", "and", "or", "fill",
+];
+const EXTREMES: &[&str] =
+    &["9223372036854775807", "-9223372036854775808", "-1", "0.0", "-0.0", "(/ 0 0)", "(/ 1 0)"];
+
+fn outcome(result: Result<Value>) -> Result<Value, ErrorKind> {
+    result.map_err(|error| error.kind())
+}
+
+#[test]
+fn operators_agree_with_queries() {
+    let mut session = Session::new();
+    let values: Vec<_> =
+        [ATOMS, EXTREMES, VECTORS].concat().into_iter().filter(|&value| value != "null").collect();
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..6_000 {
+        let (operator, [a, b]) = (
+            random.choice(ELEMENT_WISE).unwrap(),
+            [(); 2].map(|()| values[random.usize(..values.len())]),
+        );
+        let is_atom = |text: &str| !text.starts_with('[');
+        let is_column = |text: &str| is_atom(text) || text.matches(' ').count() == 2;
+        if !is_column(a)
+            || !is_column(b)
+            || (matches!(*operator, "and" | "or") && (is_atom(a) || is_atom(b)))
+        {
+            continue;
+        }
+        let column = |text: &str| {
+            if is_atom(text) { format!("(take (enlist {text}) 3)") } else { text.into() }
+        };
+        let query = format!(
+            "(at (select {{from: (table [x y] (list {} {})) r: ({operator} x y)}}) 'r)",
+            column(a),
+            column(b)
+        );
+        let query = if is_atom(a) && is_atom(b) { format!("(at {query} 0)") } else { query };
+        let direct = format!("({operator} {a} {b})");
+        assert_eq!(outcome(session.eval(&direct)), outcome(session.eval(&query)), "{direct}");
+    }
+}
+
+#[test]
+fn short_vectors_agree_with_long_ones() {
+    let (mut session, mut random) = (Session::new(), fastrand::Rng::with_seed(5));
+    for round in 0..200 {
+        let mut item =
+            || (random.usize(..8) > round % 2 || round % 4 < 2).then(|| random.i64(-9..9));
+        let items: Vec<Option<i64>> = (0..1 + round % 17).map(|_| item()).collect();
+        session.set("v", items.iter().copied().collect::<rayforce::Column>());
+        session.eval(if round % 3 == 0 { "(set v (* v 0.5))" } else { "v" }).unwrap();
+        // The same items, in a table that only a plan reads.
+        session.eval("(set t (table [x i] (list v (til (count v)))))").unwrap();
+        let queries = [
+            ("(enlist (sum v))", "r: (sum x)"),
+            ("(enlist (avg v))", "r: (avg x)"),
+            ("(enlist (min v))", "r: (min x)"),
+            ("(enlist (max v))", "r: (max x)"),
+            ("(sums v)", "r: (sums x)"),
+            ("(asc v)", "r: x asc: x"),
+            ("(desc v)", "r: x desc: x"),
+            ("(iasc v)", "r: i asc: x"),
+            ("(idesc v)", "r: i desc: x"),
+            ("(reverse v)", "r: x desc: i"),
+            ("(distinct v)", "by: {r: x} n: (count)"),
+            ("(where (fill false (> v 0)))", "r: i where: (> x 0)"),
+            ("(filter v (fill false (> v 0)))", "r: x where: (> x 0)"),
+        ];
+        for (direct, clauses) in queries {
+            let planned = session.eval(&format!("(at (select {{from: t {clauses}}}) 'r)")).unwrap();
+            assert_eq!(session.eval(direct).unwrap(), planned, "{direct} of {items:?}");
+        }
+    }
+}
