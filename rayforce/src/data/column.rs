@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use arrow_buffer::{Buffer, ScalarBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, ScalarBuffer};
 
 use super::key_index::Stamp;
 use super::parts::{Part, Parts};
@@ -37,6 +37,7 @@ pub(super) struct Chunks {
 }
 
 impl Column {
+    #[inline]
     pub(super) fn from_parts(
         dtype: DataType,
         dictionary: Option<Arc<Dictionary>>,
@@ -93,8 +94,30 @@ impl Column {
         )
     }
 
+    /// Its words, if they lie in one buffer at full width and none is null.
+    #[inline]
+    pub(crate) fn plain_words(&self) -> Option<&[u64]> {
+        match &self.0.parts.leaves[..] {
+            [Part { chunk, .. }]
+                if let (Values::Words(Width::Full, words), None, None) =
+                    (&chunk.values, &chunk.nulls, &self.0.dictionary) =>
+            {
+                Some(words.typed_data())
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn from_word_vec(dtype: DataType, words: Vec<u64>) -> Column {
-        Column::from_words(dtype, Width::Full, words.into())
+        if words.is_empty() {
+            return Column::from_parts(dtype, None, Parts::default());
+        }
+        let chunk = Chunk::new(words.len(), Values::Words(Width::Full, words.into()), None);
+        Column::from_parts(
+            dtype,
+            None,
+            Parts::of_leaves(vec![Part { start: 0, chunk: Arc::new(chunk) }]),
+        )
     }
 
     /// The lanes of a vector of atoms, with symbols as text.
@@ -105,6 +128,18 @@ impl Column {
             && !vector.has_nulls()
         {
             return Ok(Column::from_word_vec(dtype, vector.words().to_vec()));
+        }
+        if dtype == DataType::B8 && !vector.has_nulls() {
+            let bits = BooleanBuffer::new(
+                vector.bits.0[..vector.len().div_ceil(64)].to_vec().into(),
+                0,
+                vector.len(),
+            );
+            return Ok(Column::from_chunks(
+                dtype,
+                None,
+                [Chunk::new(vector.len(), Values::Bits(bits), None)],
+            ));
         }
         let mut builder = ColumnBuilder::new(dtype);
         builder.push_vector(vector).map(|()| builder.finish())
@@ -156,6 +191,21 @@ impl Column {
     /// The widest storage among its chunks, if it holds words.
     pub(crate) fn width(&self) -> Option<Width> {
         self.0.parts.width
+    }
+
+    /// The rows at which a column of booleans is true.
+    pub(crate) fn true_rows(&self) -> Vec<u64> {
+        let mut rows = Vec::with_capacity(self.len());
+        for Part { start, chunk } in self.parts() {
+            if let Values::Bits(bits) = &chunk.values {
+                rows.extend(
+                    bits.set_indices()
+                        .filter(|&row| chunk.is_valid(row))
+                        .map(|row| (start + row) as u64),
+                );
+            }
+        }
+        rows
     }
 
     pub(crate) fn chunk_count(&self) -> usize {
@@ -228,7 +278,15 @@ impl Column {
         }
     }
 
+    #[inline]
     pub(crate) fn value(&self, row: usize) -> Value {
+        match self.plain_words() {
+            Some(words) => Value::from_word(self.dtype(), words[row]),
+            None => self.any_value(row),
+        }
+    }
+
+    fn any_value(&self, row: usize) -> Value {
         let dtype = self.dtype();
         let value = match Layout::of(dtype) {
             _ if dtype == DataType::Sym => self.sym(row).cloned().map(Value::Sym),

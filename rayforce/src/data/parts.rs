@@ -62,7 +62,8 @@ impl Parts {
         }
     }
 
-    fn of_leaves(leaves: Vec<Part>) -> Parts {
+    #[inline]
+    pub(super) fn of_leaves(leaves: Vec<Part>) -> Parts {
         let width = |part: &Part| match part.chunk.values {
             Values::Words(width, _) => Some(width),
             _ => None,

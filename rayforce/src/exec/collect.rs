@@ -7,12 +7,16 @@ use super::program::Program;
 use super::stream::Rows;
 use crate::data::word::{self, Width};
 use crate::data::{
-    Chunk, Column, ColumnBuilder, DataType, Layout, Values, Vector, append_validity,
+    Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, append_validity,
 };
+use crate::runtime::hints::copy_past_cache;
 use crate::runtime::{Context, Result, Scratch};
 
 /// A filtered result whose chunks average fewer rows than this is put into one.
 const SMALL_CHUNK: usize = 32 << 10;
+
+/// Tasks have this many rows only when the whole is too large for the cache.
+const LARGE_TASK: usize = 256 * MORSEL;
 
 /// Stores each flow as its own type, and counts the rows.
 pub(super) fn collect(ctx: &Context, rows: &Rows, flows: &[Flow]) -> Result<(Vec<Column>, usize)> {
@@ -117,7 +121,7 @@ fn words_column(flow: &Flow, bytes: Scratch<u8>, nulls: Option<NullBuffer>) -> C
 
 /// One task's part of one column.
 enum Writer<'w> {
-    Words { width: Width, memory: Memory<'w>, nulls: NullBufferBuilder },
+    Words { width: Width, memory: Memory<'w>, nulls: NullBufferBuilder, is_large: bool },
     Other(ColumnBuilder),
 }
 
@@ -148,18 +152,28 @@ impl<'w> Writer<'w> {
             Some(bytes) => Memory::Claimed(bytes),
             None => Memory::Own(ctx.scratch(most_rows * width.bytes())?),
         };
-        Ok(Writer::Words { width, memory, nulls: NullBufferBuilder::new(most_rows) })
+        Ok(Writer::Words {
+            width,
+            memory,
+            nulls: NullBufferBuilder::new(most_rows),
+            is_large: most_rows >= LARGE_TASK,
+        })
     }
 
     fn write(&mut self, vector: &Vector<'_>) -> Result<()> {
         match self {
             Writer::Other(builder) => builder.push_vector(vector)?,
-            Writer::Words { width, memory, nulls } => {
+            Writer::Words { width, memory, nulls, is_large } => {
                 let bytes = match memory {
                     Memory::Claimed(bytes) => bytes,
                     Memory::Own(bytes) => &mut **bytes,
                 };
-                word::store(vector.words(), *width, &mut bytes[nulls.len() * width.bytes()..]);
+                let target =
+                    &mut bytes[nulls.len() * width.bytes()..][..vector.len() * width.bytes()];
+                match *is_large && *width == Width::Full && vector.len() >= MORSEL / 4 {
+                    true => copy_past_cache(bytemuck::cast_slice(vector.words::<u64>()), target),
+                    false => word::store(vector.words(), *width, target),
+                }
                 append_validity(nulls, vector);
             }
         }
@@ -172,7 +186,7 @@ impl<'w> Writer<'w> {
             Writer::Words { memory: Memory::Claimed(_), nulls, .. } => {
                 Written::Nulls(nulls.build())
             }
-            Writer::Words { width, memory: Memory::Own(mut bytes), nulls } => {
+            Writer::Words { width, memory: Memory::Own(mut bytes), nulls, .. } => {
                 let used = nulls.len() * width.bytes();
                 // A mostly empty buffer goes back to the pool, still in cache for the next task.
                 if used * 3 < bytes.len() {

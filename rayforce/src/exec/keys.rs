@@ -60,13 +60,15 @@ pub(super) struct Packer {
     pub(super) words: Vec<Flow>,
     /// How many values the last word can have.
     last_size: u128,
+    /// The keys of [`Self::for_equality`].
+    pub(super) keys: Vec<Flow>,
 }
 
 impl Packer {
     /// Words that are equal in two rows exactly when all these keys are, nulls included.
     pub(super) fn for_equality(keys: &[Flow]) -> Packer {
-        let (keys, mut packer) =
-            (keys.iter().map(equality_key).collect::<Vec<_>>(), Packer::default());
+        let mut packer = Packer { keys: keys.to_vec(), ..Packer::default() };
+        let keys: Vec<Flow> = keys.iter().map(equality_key).collect();
         if let [key] = &keys[..]
             && !key.nullable
             && key.step() == 1
@@ -76,7 +78,7 @@ impl Packer {
             let is_near = Packer::is_near_zero(bounds);
             if is_near || bounds.span() > u64::from(u32::MAX) {
                 let last_size = if is_near { bounds.max as u128 + 1 } else { WORD_VALUES };
-                return Packer { words: keys, last_size };
+                return Packer { words: keys, last_size, ..packer };
             }
         }
         keys.iter().for_each(|key| packer.push(key, true));

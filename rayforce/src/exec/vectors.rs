@@ -105,3 +105,7 @@ pub(crate) fn patched(
     let picks = Column::from_words(DataType::I64, Width::Full, picks.freeze());
     gather(ctx, &old.chain(ctx, std::slice::from_ref(new))?, &picks)?.without_stale_symbols(ctx)
 }
+
+pub(crate) fn row_numbers_below(ctx: &Context, len: usize) -> Result<Column> {
+    Rows::all(len).column(ctx, &Flow::row_number(len))
+}

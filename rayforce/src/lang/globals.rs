@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+use hashbrown::hash_table::{Entry, HashTable};
 
 use crate::data::{Sym, Value};
 
@@ -32,10 +32,13 @@ impl Globals {
     }
 
     pub(super) fn set(&mut self, name: Sym, value: Value) {
-        self.hides_operator |= super::vm::operator(&name).is_some();
-        let entry =
-            self.table.entry(hash(&name), |(known, _)| *known == name, |(known, _)| hash(known));
-        entry.insert((name, value));
+        match self.table.entry(hash(&name), |(known, _)| *known == name, |(known, _)| hash(known)) {
+            Entry::Occupied(entry) => entry.into_mut().1 = value,
+            Entry::Vacant(entry) => {
+                self.hides_operator |= super::vm::operator(&name).is_some();
+                entry.insert((name, value));
+            }
+        }
     }
 
     pub(super) fn remove(&mut self, name: &str) {

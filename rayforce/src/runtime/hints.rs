@@ -21,3 +21,30 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
 pub(crate) fn prefetch_all(bytes: &[u8]) {
     (0..bytes.len()).step_by(CACHE_LINE).for_each(|at| prefetch(bytes, at));
 }
+
+/// Copies without first loading the target into the cache, which for a large target is a third of
+/// the traffic.
+pub(crate) fn copy_past_cache(from: &[u8], to: &mut [u8]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        let head = to.as_ptr().align_offset(CACHE_LINE).min(to.len());
+        let tail = head + (to.len() - head) / CACHE_LINE * CACHE_LINE;
+        to[..head].copy_from_slice(&from[..head]);
+        to[tail..].copy_from_slice(&from[tail..]);
+        let pairs = to[head..tail].chunks_exact_mut(16).zip(from[head..tail].chunks_exact(16));
+        // SAFETY: every x86-64 processor has SSE2. Each chunk is 16 bytes, and those of `to` are
+        // aligned. The fence comes before any other access to them.
+        unsafe {
+            for (to, from) in pairs {
+                _mm_stream_si128(
+                    to.as_mut_ptr().cast::<__m128i>(),
+                    _mm_loadu_si128(from.as_ptr().cast()),
+                );
+            }
+            _mm_sfence();
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    to.copy_from_slice(from);
+}

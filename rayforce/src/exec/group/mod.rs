@@ -1,8 +1,10 @@
 //! Groups rows by key and reduces each group.
 //!
 //! With few enough groups, each thread keeps its own table and they are [`merged`]. With many, or
-//! when a part needs all of a group's values, the rows are first [`partitioned`] by key.
+//! when a part needs all of a group's values, the rows are first [`partitioned`] by key. A sorted
+//! key with many values needs neither, since its groups are [`clustered`].
 
+mod clustered;
 mod folding;
 pub(super) mod lists;
 mod merged;
@@ -16,7 +18,7 @@ use super::flow::Flow;
 use super::keys::Packer;
 use super::stream::{Rows, Stream};
 use super::{Run, sort};
-use crate::data::{Column, DataType};
+use crate::data::{Column, DataType, Layout};
 use crate::kernel::aggregate::FoldKind;
 use crate::kernel::lists::Summary;
 use crate::plan::{Aggregate, Definition, ExprId};
@@ -62,15 +64,31 @@ struct Reduced {
     outputs: Vec<Flow>,
 }
 
+/// So many fit the cache in any order.
+const FEW_GROUPS: usize = 16 << 10;
+
+/// A key's column, if it is sorted and its runs are short enough to share among threads.
+fn sorted_column(key: &Flow) -> Option<&Column> {
+    const SAMPLES: usize = 32;
+    let column =
+        key.as_column().filter(|_| key.layout == Layout::Words && key.dictionary.is_none())?;
+    let sample = |index: usize| column.value(index * (column.len() - 1) / SAMPLES);
+    (column.stats().sorted && (0..SAMPLES).all(|index| sample(index) != sample(index + 1)))
+        .then_some(column)
+}
+
 pub(super) fn reduce(ctx: &Context, rows: &Rows, keys: &Packer, parts: &[Part]) -> Result<Groups> {
     let ctx = &ctx.sized_for(rows.range.len());
     let folding = Folding::new(rows, keys, parts);
-    let merged = if folding.lists.is_empty() {
-        merged::reduce(ctx, rows, &folding, keys.domain())?
-    } else {
-        None
+    let has_many = rows.range.len().min(keys.domain().unwrap_or(usize::MAX)) > FEW_GROUPS;
+    let reduced = match folding.lists.is_empty() {
+        true if has_many && let Some(key) = keys.keys.iter().find_map(sorted_column) => {
+            Some(clustered::reduce(ctx, rows, &folding, key, keys.keys.len() == 1)?)
+        }
+        true => merged::reduce(ctx, rows, &folding, keys.domain())?,
+        false => None,
     };
-    let Reduced { len, first_rows, outputs } = match merged {
+    let Reduced { len, first_rows, outputs } = match reduced {
         Some(reduced) => reduced,
         None => partitioned::reduce(ctx, rows, &folding)?,
     };

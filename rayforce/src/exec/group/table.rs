@@ -31,6 +31,8 @@ pub(super) enum Index {
         copies: usize,
     },
     Hashed(KeyTable),
+    /// Equal keys, of one word, are adjacent. It holds the latest.
+    Runs(Option<u64>),
 }
 
 /// Groups that a table met for the first time, in row order.
@@ -68,6 +70,10 @@ impl GroupTable {
 
     pub(super) fn hashed(ctx: &Context, folding: &Folding, capacity: usize) -> Result<GroupTable> {
         Ok(GroupTable::new(Index::Hashed(KeyTable::new(ctx, folding.key_words, capacity)?)))
+    }
+
+    pub(super) fn runs() -> GroupTable {
+        GroupTable::new(Index::Runs(None))
     }
 
     fn new(index: Index) -> GroupTable {
@@ -156,6 +162,22 @@ impl GroupTable {
                 let after = table.len();
                 found.slots.extend(before..after as u64);
                 self.prepare(ctx, folding, after)?;
+                Some(&self.numbers[..])
+            }
+            Index::Runs(latest) => {
+                let (keys, before) = (batch(0), self.ready);
+                let (mut previous, mut count) = (latest.unwrap_or(!keys[0]), before);
+                self.numbers.resize(rows.len(), 0);
+                found.rows.resize(before + rows.len(), 0);
+                for ((slot, &key), &row) in self.numbers.iter_mut().zip(keys).zip(rows) {
+                    found.rows[count] = row as i64;
+                    count += usize::from(std::mem::replace(&mut previous, key) != key);
+                    *slot = count as u64 - 1;
+                }
+                *latest = Some(previous);
+                found.rows.truncate(count);
+                found.slots.extend(before as u64..count as u64);
+                self.prepare(ctx, folding, count)?;
                 Some(&self.numbers[..])
             }
         };

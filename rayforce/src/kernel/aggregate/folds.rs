@@ -36,6 +36,16 @@ impl Fold for Wide {
         Wide::add(state, widen(self.from, a), 1);
     }
 
+    /// The totals of the words' halves cannot overflow, and so need no carries.
+    #[inline(always)]
+    fn update_all(self, state: &mut [u64], a: &[u64], _: &[u64]) {
+        let bias = if self.from == DataType::U64 { 0 } else { 1 << 63 };
+        let halves = a.iter().map(|word| word ^ bias).map(|word| (word >> 32, word as u32 as u64));
+        let (high, low) = halves.fold((0, 0), |(high, low), half| (high + half.0, low + half.1));
+        let total = (i128::from(high) << 32) + i128::from(low) - i128::from(bias) * a.len() as i128;
+        Wide::add(state, total, a.len() as u64);
+    }
+
     fn merge(self, state: &mut [u64], other: &[u64]) {
         Wide::add(state, Wide::total(other), other[2]);
     }

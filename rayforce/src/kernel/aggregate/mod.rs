@@ -104,9 +104,15 @@ trait Fold: Copy + Send + Sync + 'static {
     /// One of its results, or `None` for null.
     fn finish(self, state: &[u64], output: usize) -> Result<Option<u64>>;
 
-    /// Adds many rows to one state. Several states in turn keep one row from waiting for the last.
+    /// Adds at most a morsel of rows to one state.
     #[inline(always)]
     fn update_all(self, state: &mut [u64], a: &[u64], b: &[u64]) {
+        self.update_in_turns(state, a, b);
+    }
+
+    /// Several states in turn keep one row from waiting for the last.
+    #[inline(always)]
+    fn update_in_turns(self, state: &mut [u64], a: &[u64], b: &[u64]) {
         const TURNS: usize = 8;
         const WIDEST: usize = 8;
         let width = self.width();

@@ -82,6 +82,15 @@ impl<const A: usize> Fold for One<A> {
     fn finish(self, state: &[u64], _: usize) -> Result<Option<u64>> {
         Ok(Some(state[0]))
     }
+
+    /// The compiler may reorder integer folds itself, and does it best.
+    #[inline(always)]
+    fn update_all(self, state: &mut [u64], a: &[u64], b: &[u64]) {
+        match SIMPLE[A] {
+            Simple::FloatSum => self.update_in_turns(state, a, b),
+            simple => state[0] = a.iter().fold(state[0], |total, &a| simple.combine(total, a)),
+        }
+    }
 }
 
 impl<const A: usize, const B: usize> Fold for Two<A, B> {

@@ -4,7 +4,7 @@ use rayforce_syntax::{Builtin, Rule};
 
 use super::arguments::{self, as_vector, check_lengths, integer, integers, is_list, vector};
 use super::{ANY, natives, tables, variables};
-use crate::data::{Column, DataType, Value};
+use crate::data::{Column, DataType, MORSEL, Value};
 use crate::kernel::constant;
 use crate::lang::limits::ITEM_BYTES;
 use crate::lang::{Session, code, query};
@@ -112,6 +112,13 @@ pub(super) fn concat(session: &mut Session, x: &Value, y: &Value) -> Result<Valu
     let is_strings =
         |value: &Value| as_vector(value).is_some_and(|items| items.dtype() == DataType::Str);
     match (x, y) {
+        (Value::Vector(a), Value::Vector(b))
+            if a.dtype() == b.dtype()
+                && a.len() + b.len() <= MORSEL / 16
+                && let (Some(first), Some(second)) = (a.plain_words(), b.plain_words()) =>
+        {
+            Ok(Column::from_word_vec(a.dtype(), [first, second].concat()).into())
+        }
         (Value::Str(a), Value::Str(b)) => {
             session.reserve(a.len() + b.len(), 1).map(|()| [&**a, b].concat().into())
         }
@@ -174,9 +181,7 @@ pub(super) fn fitted(
             .filter(|_| is_several)
             .map_or_else(|| list_of([y.clone()]), |items| list_of(items.iter())));
     }
-    let is_count = |dtype: DataType| dtype.is_number() && dtype != DataType::B8;
-    let widens = is_count(from) && is_count(to) && (from.is_integer() || to.is_float());
-    if from != to && !widens && from != DataType::Null {
+    if !rayforce_syntax::can_assign(from, to) || (from != to && from.is_text()) {
         bail!(Type, "a vector of `{to}` cannot hold `{}`", super::type_name(y));
     }
     let cast = if from == to {

@@ -218,6 +218,7 @@ fn cast(session: &mut Session, args: &[Value]) -> Result<Value> {
         Value::Vector(items) if items.is_empty() => {
             Column::from_values(dtype, []).map(Value::Vector)
         }
+        Value::Vector(items) if let Some(cast) = session.small.cast(items, dtype) => cast,
         atom if atom.dtype().is_atom() && rayforce_syntax::can_cast(atom.dtype(), dtype) => {
             let plain = atom.as_sym().map_or_else(|| atom.clone(), |sym| Value::Sym(sym.clone()));
             crate::kernel::constant::cast(&plain, dtype)

@@ -9,7 +9,7 @@ use crate::data::{Column, DataType, Dict, Value};
 use crate::lang::Session;
 use crate::lang::callable::Callee;
 use crate::lang::limits::ITEM_BYTES;
-use crate::lang::vm::is_true;
+use crate::lang::vm::{Repeated, is_true};
 use crate::runtime::{Result, bail};
 
 natives! {
@@ -72,10 +72,10 @@ fn each(
     place: usize,
     xs: &Column,
 ) -> Result<Vec<Value>> {
-    let mut values = xs.iter();
+    let (mut values, mut f) = (xs.iter(), Repeated::new(f));
     results(session, xs.len(), |session, _| {
         args[place] = values.next().unwrap_or(Value::NULL);
-        session.apply(f, &args)
+        f.call(session, &args)
     })
 }
 
@@ -109,19 +109,21 @@ fn apply(session: &mut Session, args: &[Value]) -> Result<Value> {
             .map(|arg| as_vector(arg).map_or_else(|| arg.clone(), |items| items.value(row)))
             .collect::<Vec<_>>()
     };
-    Ok(Column::from_list(results(session, len, |session, row| session.apply(f, &at(row)))?).into())
+    let mut f = Repeated::new(f);
+    Ok(Column::from_list(results(session, len, |session, row| f.call(session, &at(row)))?).into())
 }
 
 /// One step of a fold. From the right, the item comes first.
+#[inline(always)]
 fn step(
     session: &mut Session,
-    f: &Value,
+    f: &mut Repeated,
     so_far: Option<Value>,
     x: Value,
     from_right: bool,
 ) -> Result<Value> {
     let Some(so_far) = so_far else { return Ok(x) };
-    let result = session.apply(f, &if from_right { [x, so_far] } else { [so_far, x] })?;
+    let result = f.call(session, &if from_right { [x, so_far] } else { [so_far, x] })?;
     session.admit(&result, &[]).map(|()| result)
 }
 
@@ -139,7 +141,7 @@ fn fold_arguments<'a>(
 
 fn fold(session: &mut Session, args: &[Value], from_right: bool) -> Result<Value> {
     let (f, mut so_far, xs) = fold_arguments(session, args)?;
-    let mut xs = xs.iter();
+    let (mut xs, f) = (xs.iter(), &mut Repeated::new(f));
     while let Some(x) = if from_right { xs.next_back() } else { xs.next() } {
         so_far = Some(step(session, f, so_far, x, from_right)?);
     }
@@ -149,8 +151,9 @@ fn fold(session: &mut Session, args: &[Value], from_right: bool) -> Result<Value
 
 fn fold_while(session: &mut Session, args: &[Value]) -> Result<Value> {
     let (test, f, mut so_far) = (function(&args[0])?, function(&args[1])?, args[2].clone());
+    let (mut test, f) = (Repeated::new(test), &mut Repeated::new(f));
     for x in items(session, &args[3])?.iter() {
-        if !is_true(&session.apply(test, std::slice::from_ref(&so_far))?)? {
+        if !is_true(&test.call(session, std::slice::from_ref(&so_far))?)? {
             break;
         }
         so_far = step(session, f, Some(so_far), x, false)?;
@@ -164,9 +167,10 @@ fn builtin_of(f: &Value) -> Option<Builtin> {
 
 fn scan(session: &mut Session, args: &[Value], from_right: bool) -> Result<Value> {
     let (f, mut so_far, xs) = fold_arguments(session, args)?;
+    let mut repeated = Repeated::new(f);
     let mut all = results(session, xs.len(), |session, index| {
         let x = xs.value(if from_right { xs.len() - 1 - index } else { index });
-        let result = step(session, f, so_far.take(), x, from_right)?;
+        let result = step(session, &mut repeated, so_far.take(), x, from_right)?;
         Ok(so_far.insert(result).clone())
     })?;
     if from_right {
@@ -186,8 +190,9 @@ fn scan(session: &mut Session, args: &[Value], from_right: bool) -> Result<Value
 
 fn prior(session: &mut Session, args: &[Value]) -> Result<Value> {
     let (f, xs) = (function(&args[0])?, items(session, &args[1])?);
+    let mut repeated = Repeated::new(f);
     let all = results(session, xs.len(), |session, row| {
-        session.apply(f, &[xs.value(row), xs.value(row.saturating_sub(1))])
+        repeated.call(session, &[xs.value(row), xs.value(row.saturating_sub(1))])
     })?;
     let is_comparison =
         builtin_of(f).is_some_and(|builtin| builtin.signature().rule == Rule::Compare);

@@ -152,6 +152,11 @@ fn find(session: &mut Session, args: &[Value]) -> Result<Value> {
 }
 
 fn contains(session: &mut Session, x: &Value, set: &Value) -> Result<Value> {
+    if let (Value::Vector(items), Value::Vector(set)) = (x, set)
+        && let Some(found) = session.small.contains(items, set)
+    {
+        return found.map(Value::Vector);
+    }
     let set = match set {
         Value::Table(table) if let [only] = table.columns() => only.clone(),
         Value::Dict(_) | Value::Table(_) | Value::Function(_) => {

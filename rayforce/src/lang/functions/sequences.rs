@@ -81,6 +81,13 @@ impl Session {
     /// The items at these positions; null for one that is null or out of range.
     pub(in crate::lang) fn gather(&mut self, items: &Column, positions: &Column) -> Result<Column> {
         if positions.len() <= MORSEL {
+            let rows = positions.plain_words().map(bytemuck::cast_slice::<u64, usize>);
+            if let Some(gathered) = rows
+                .filter(|rows| rows.iter().all(|&row| row < items.len()))
+                .and_then(|rows| self.small.gather(items, rows))
+            {
+                return gathered;
+            }
             let position = |row| {
                 positions
                     .word(row)
@@ -115,11 +122,9 @@ impl Session {
 
     pub(super) fn positions_where(&mut self, mask: &Value) -> Result<Column> {
         match as_vector(mask).filter(|mask| mask.dtype() == DataType::B8) {
-            Some(mask) if mask.len() <= MORSEL / 16 => Ok((0..mask.len())
-                .filter(|&row| mask.word(row) == Some(1))
-                .map(|row| row as i64)
-                .collect::<Vec<_>>()
-                .into()),
+            Some(mask) if mask.len() <= MORSEL => {
+                Ok(Column::from_word_vec(DataType::I64, mask.true_rows()))
+            }
             Some(mask) => vectors::positions_where(&self.context(), mask),
             None => Err(expected("a vector of booleans", mask)),
         }
@@ -127,8 +132,12 @@ impl Session {
 }
 
 fn til(session: &mut Session, args: &[Value]) -> Result<Value> {
-    Column::from_fn(&session.context(), arguments::count(&args[0])?, |row| row as i64)
-        .map(Value::Vector)
+    match arguments::count(&args[0])? {
+        len if len <= MORSEL => {
+            Ok(Column::from_word_vec(DataType::I64, (0..len as u64).collect()).into())
+        }
+        len => vectors::row_numbers_below(&session.context(), len).map(Value::Vector),
+    }
 }
 
 pub(super) fn at(session: &mut Session, x: &Value, index: &Value) -> Result<Value> {
@@ -258,8 +267,13 @@ pub(super) fn keep(session: &mut Session, x: &Value, mask: &Value) -> Result<Val
     if bits.len() > MORSEL {
         return rearranged(x, |items| vectors::filter(&session.context(), items, bits));
     }
-    let positions = session.positions_where(mask)?;
-    rearranged(x, |items| session.gather(items, &positions))
+    let rows = bits.true_rows();
+    rearranged(x, |items| {
+        let quickly = session.small.gather(items, bytemuck::cast_slice(&rows));
+        quickly.unwrap_or_else(|| {
+            session.gather(items, &Column::from_word_vec(DataType::I64, rows.clone()))
+        })
+    })
 }
 
 pub(super) fn negated(session: &mut Session, mask: Value) -> Result<Value> {

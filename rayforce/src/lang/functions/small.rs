@@ -16,6 +16,7 @@ const MOST_ARGS: usize = 3;
 pub(in crate::lang) struct Cache {
     /// By builtin and argument types. `None` if the rule refuses them.
     calls: HashMap<(Builtin, [DataType; MOST_ARGS]), Option<Compiled>>,
+    casts: HashMap<[DataType; 2], Kernel>,
     /// The memory of the arguments, their casts and the result, between calls.
     registers: [crate::data::Spare; 2 * MOST_ARGS + 1],
 }
@@ -128,6 +129,58 @@ impl Cache {
         }))
     }
 
+    /// A cast of a short vector of numbers to other numbers.
+    pub(super) fn cast(&mut self, items: &Column, to: DataType) -> Option<Result<Value>> {
+        let (from, len) = (items.dtype(), items.len());
+        if !from.is_number() || !to.is_number() || len > MORSEL || cast::is_free(from, to) {
+            return None;
+        }
+        let operand = Operand {
+            dtype: from,
+            nullable: true,
+            constant: None,
+            bounds: &|| Bounds::of_type(from),
+        };
+        let (kernel, [own, out, ..]) = (
+            self.casts.entry([from, to]).or_insert_with(|| cast::kernel(&operand, to)),
+            &mut self.registers,
+        );
+        Some(own.with(|vector| {
+            items.read(0..len, vector);
+            out.with(|out| {
+                kernel
+                    .run(&[vector], len, Mask::ALL, out)
+                    .and_then(|()| Column::from_vector(to, out))
+                    .map(Value::Vector)
+            })
+        }))
+    }
+
+    /// Which of a few items are in a small set of their type.
+    pub(super) fn contains(&mut self, items: &Column, set: &Column) -> Option<Result<Column>> {
+        let is_plain = |column: &Column| {
+            column.dtype() == items.dtype()
+                && column.null_count() == 0
+                && column.width().is_some()
+                && column.dictionary().is_none()
+        };
+        if !is_plain(items) || !is_plain(set) || items.len().saturating_mul(set.len()) > MORSEL {
+            return None;
+        }
+        let ([ours, theirs, ..], keys) = (&mut self.registers, KeyMap::of(items.dtype()));
+        Some(ours.with(|vector| {
+            theirs.with(|members| {
+                items.read(0..items.len(), vector);
+                set.read(0..set.len(), members);
+                let (words, members) = (vector.words::<u64>(), members.words::<u64>());
+                vector.bits = Mask::from_fn(words.len(), |lane| {
+                    members.iter().any(|&member| keys.key(member) == keys.key(words[lane]))
+                });
+                Column::from_vector(DataType::B8, vector)
+            })
+        }))
+    }
+
     /// The commonest aggregates and `sums`, of `i64` or `f64` with no nulls.
     fn fold(&mut self, builtin: Builtin, items: &Column) -> Option<Result<Value>> {
         use DataType::{F64, I64};
@@ -177,6 +230,12 @@ impl Cache {
 
     /// The items at these positions, which are in range and at most a morsel.
     pub(super) fn gather(&mut self, items: &Column, positions: &[usize]) -> Option<Result<Column>> {
+        if let Some(words) = items.plain_words() {
+            return Some(Ok(Column::from_word_vec(
+                items.dtype(),
+                positions.iter().map(|&row| words[row]).collect(),
+            )));
+        }
         (items.dtype().is_atom() && items.dtype() != DataType::Sym).then(|| {
             self.registers[0].with(|vector| {
                 items.gather(positions, vector);

@@ -69,6 +69,15 @@ fn reads(node: &Node) -> Vec<&str> {
     }
 }
 
+/// The part of a written name that a name, or a temporal suffix of it, stands for.
+fn dotted_name<'n>(expr: &Resolved<'n>) -> Option<&'n str> {
+    let (written, Form::Call(_, args)) = (expr.node.as_name()?, &expr.form) else {
+        return if let Form::Name(name) = expr.form { Some(name) } else { None };
+    };
+    let suffix_start = dotted_name(&args[0])?.len() + 1;
+    Some(written[suffix_start..].find('.').map_or(written, |len| &written[..suffix_start + len]))
+}
+
 fn has_vector(node: &Node) -> bool {
     matches!(node.kind, NodeKind::Vector(_)) || children(node).any(has_vector)
 }
@@ -153,6 +162,12 @@ impl Lowering<'_> {
             Form::Vector(_) | Form::Host(_) => Term::Literal(self.value(node)?),
             Form::Name(name) => {
                 Term::Name { name: Sym::new(name), otherwise: self.dotted_variable(name) }
+            }
+            // After an alias, `q.time` is a column and not a field of `q`.
+            Form::Call(..)
+                if let Some(name) = dotted_name(expr).filter(|name| self.is_column(name, rows)) =>
+            {
+                return Ok(Expr::name(name));
             }
             Form::Subquery(query, asked) => self.subquery(query, asked, rows)?,
             Form::Other => return self.other(node, rows),

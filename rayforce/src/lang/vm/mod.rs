@@ -1,5 +1,7 @@
 //! Compiles expressions to bytecode for a stack machine, and runs it.
 
+mod atoms;
+mod calls;
 mod compile;
 mod forms;
 mod run;
@@ -15,6 +17,7 @@ use super::{Locals, Node, Session};
 use crate::data::{Sym, Value};
 use crate::runtime::{RayError, Result};
 
+pub(super) use calls::Repeated;
 pub(super) use forms::SPECIAL_FORMS;
 pub(super) use run::{VectorTest, is_true};
 pub(super) use scopes::mentions;
@@ -29,7 +32,6 @@ pub(super) struct State {
     /// Counts calls and turns of loops, to check the limits now and then.
     ticks: u32,
     pub(super) uncounted_bytes: usize,
-    spare_stacks: Vec<Vec<Value>>,
 }
 
 /// The body of a lambda, or one expression.
@@ -149,7 +151,8 @@ impl Session {
     ) -> Result<Value> {
         let names: Vec<Sym> = locals.iter().map(|(name, _)| name.clone()).collect();
         let code = compile::expression(node, source, &names);
-        self.run(Arc::new(code), &Value::NULL, &mut locals.iter().map(|(_, value)| value))
+        let values: Vec<Value> = locals.iter().map(|(_, value)| value.clone()).collect();
+        run::Machine::new(Arc::new(code), Value::NULL).run(self, &values, &[])
     }
 }
 

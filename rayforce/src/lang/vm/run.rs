@@ -2,22 +2,16 @@
 
 use std::error::Error;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use rayforce_syntax::Builtin;
-
-use super::{Code, Instruction, Name, Operand, Visible, is_set, unset};
+use super::atoms::{Atom, cut_to, push_clone, quickly};
+use super::calls::check_arity;
+use super::{Code, Instruction, Operand, Visible, is_set, unset};
 use crate::data::{Sym, Value};
 use crate::lang::callable::Callee;
 use crate::lang::{Session, code, functions, query};
-use crate::plan::suggestion;
-use crate::runtime::{ErrorKind, RayError, Result, bail, error};
-
-/// How often `map`, `eval`, queries and the like may nest, each starting the machine again.
-const MAX_RUNS: usize = 100;
-const TICKS_PER_CHECK: u32 = 1024;
+use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 /// The cause of the error that a vector as a test gives. A query then calls the lambda row by row.
 #[derive(Debug)]
@@ -44,7 +38,7 @@ pub(in crate::lang) fn is_true(test: &Value) -> Result<bool> {
 }
 
 /// A call in progress. The function is on the stack just below `base`, and its slots from there.
-struct Machine {
+pub(super) struct Machine {
     stack: Vec<Value>,
     code: Arc<Code>,
     next: usize,
@@ -66,167 +60,65 @@ struct Handler {
     callers: usize,
 }
 
-/// What the machine does on atoms that is too common to leave to a kernel. `None` leaves it.
-#[inline(always)]
-fn quickly(operator: Builtin, a: &Value, b: &Value) -> Option<Value> {
-    use Builtin::*;
-    fn compared<T: PartialOrd>(operator: Builtin, a: T, b: T) -> Option<Value> {
-        Some(Value::B8(match operator {
-            Eq => a == b,
-            Ne => a != b,
-            Lt => a < b,
-            Le => a <= b,
-            Gt => a > b,
-            Ge => a >= b,
-            _ => return None,
-        }))
-    }
-    match (a, b, operator) {
-        (&Value::I64(a), &Value::I64(b), _) => match operator {
-            Add => a.checked_add(b).map(Value::I64),
-            Subtract => a.checked_sub(b).map(Value::I64),
-            Multiply => a.checked_mul(b).map(Value::I64),
-            FloorDivide if b > 0 => Some(Value::I64(a.div_euclid(b))),
-            Remainder if b > 0 => Some(Value::I64(a.rem_euclid(b))),
-            _ => compared(operator, a, b),
-        },
-        (&Value::F64(a), &Value::F64(b), _) => match operator {
-            Add => Some(Value::F64(a + b)),
-            Subtract => Some(Value::F64(a - b)),
-            Multiply => Some(Value::F64(a * b)),
-            Divide => Some(Value::F64(a / b)),
-            _ => compared(operator, a, b),
-        },
-        (Value::B8(a), Value::B8(b), And | Or) => {
-            Some(Value::B8(if operator == And { a & b } else { a | b }))
-        }
-        _ => None,
-    }
-}
-
 fn nanos_since_start() -> i64 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed().as_nanos() as i64
 }
 
-impl Session {
-    /// Calls any function.
-    pub(in crate::lang) fn apply(&mut self, function: &Value, args: &[Value]) -> Result<Value> {
-        self.tick()?;
-        match Callee::of(function) {
-            Some(Callee::Closure { lambda, captured, .. }) => {
-                check_arity(lambda.params.len(), args.len())?;
-                self.run(lambda.code().clone(), function, &mut args.iter().chain(captured))
-            }
-            Some(&Callee::Builtin(builtin)) => match args {
-                [a, b] if let Some(value) = quickly(builtin, a, b) => Ok(value),
-                _ => self.builtin(builtin, args),
-            },
-            Some(Callee::Native(native)) => native.call(self, args),
-            Some(Callee::Form(name)) => {
-                let (call, source) = code::call_of(name, args);
-                query::run(self, &call, &source, &[])
-            }
-            Some(Callee::Host { name, body }) => catch_unwind(AssertUnwindSafe(|| body(args)))
-                .unwrap_or_else(|panic| Err(RayError::of_panic(name, &*panic))),
-            None => bail!(Type, "expected a function, found `{}`", functions::type_name(function)),
-        }
+impl Machine {
+    pub(super) fn new(code: Arc<Code>, function: Value) -> Machine {
+        let mut stack = Vec::with_capacity(code.slots + 8);
+        stack.push(function);
+        Machine { stack, code, next: 0, base: 1, callers: Vec::new(), handlers: Vec::new() }
     }
 
-    /// Counts one more level of native recursion while `work` runs.
-    #[inline]
-    pub(in crate::lang) fn nested<T>(
-        &mut self,
-        work: impl FnOnce(&mut Session) -> Result<T>,
-    ) -> Result<T> {
-        if self.vm.runs == MAX_RUNS || self.vm.depth >= self.limits.depth {
-            bail!(
-                Limit,
-                "calls through functions such as `map` and `eval` may nest {} deep",
-                MAX_RUNS.min(self.limits.depth)
-            );
-        }
-        let depth = self.vm.depth;
-        (self.vm.runs, self.vm.depth) = (self.vm.runs + 1, depth + 1);
-        let result = work(self);
-        (self.vm.runs, self.vm.depth) = (self.vm.runs - 1, depth);
-        result
-    }
-
-    #[inline]
+    /// Runs its code from the start. It may run again, unless this fails.
+    #[inline(always)]
     pub(super) fn run(
         &mut self,
-        code: Arc<Code>,
-        function: &Value,
-        slots: &mut dyn Iterator<Item = &Value>,
+        session: &mut Session,
+        args: &[Value],
+        captured: &[Value],
     ) -> Result<Value> {
-        self.nested(|session| {
-            let mut stack = session.vm.spare_stacks.pop().unwrap_or_default();
-            stack.push(function.clone());
-            slots.for_each(|value| stack.push(value.clone()));
-            stack.resize_with(1 + code.slots, unset);
-            let mut machine = Machine {
-                stack,
-                code,
-                next: 0,
-                base: 1,
-                callers: Vec::new(),
-                handlers: Vec::new(),
-            };
-            let result = loop {
-                match machine.resume(session) {
-                    Ok(value) => break Ok(value),
-                    Err(error) => {
-                        if let Err(error) = machine.recover(session, error) {
-                            break Err(error);
-                        }
-                    }
-                }
-            };
-            machine.stack.clear();
-            session.vm.spare_stacks.push(machine.stack);
-            result
-        })
-    }
-
-    #[inline]
-    pub(in crate::lang) fn tick(&mut self) -> Result<()> {
-        self.vm.ticks = self.vm.ticks.wrapping_add(1);
-        if self.vm.ticks.is_multiple_of(TICKS_PER_CHECK) {
-            self.context().check_cancelled()
-        } else {
+        args.iter().for_each(|value| push_clone(&mut self.stack, value));
+        self.enter(captured);
+        self.next = 0;
+        session.nested(|session| {
+            while let Err(error) = self.resume(session) {
+                self.recover(session, error)?;
+            }
             Ok(())
+        })?;
+        let result = Atom::of(self.top()).map_or_else(|| self.pop(), Atom::value);
+        cut_to(&mut self.stack, 1);
+        Ok(result)
+    }
+
+    /// Fills the slots that follow the arguments.
+    #[inline(always)]
+    fn enter(&mut self, captured: &[Value]) {
+        if self.stack.len() < self.base + self.code.slots {
+            captured.iter().for_each(|value| push_clone(&mut self.stack, value));
+            self.stack.resize_with(self.base + self.code.slots, unset);
         }
     }
 
-    #[inline]
-    fn global(&self, name: &Name) -> Result<Value> {
-        match self.globals.find(&name.sym, name.hash).or(name.builtin.as_ref()) {
-            Some(value) => Ok(value.clone()),
-            None => Err(self.unbound(&name.sym)),
+    /// Leaves the top in place of everything from `len` on.
+    #[inline(always)]
+    fn collapse(&mut self, len: usize) {
+        match Atom::of(self.top()) {
+            Some(atom) => {
+                cut_to(&mut self.stack, len);
+                atom.push_onto(&mut self.stack);
+            }
+            None => {
+                let last = self.stack.len() - 1;
+                self.stack.swap(len, last);
+                cut_to(&mut self.stack, len + 1);
+            }
         }
     }
 
-    #[cold]
-    fn unbound(&self, name: &str) -> RayError {
-        let known = self
-            .globals
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .chain(functions::names().into_iter().map(|name| -> &str { name }));
-        error!(Name, "`{name}` is not bound{}", suggestion(name, known))
-    }
-}
-
-#[inline]
-fn check_arity(wanted: usize, given: usize) -> Result<()> {
-    if wanted != given {
-        bail!(Arity, "this lambda takes {wanted} arguments, not {given}");
-    }
-    Ok(())
-}
-
-impl Machine {
     #[inline(always)]
     fn pop(&mut self) -> Value {
         self.stack.pop().expect("the compiler balances the stack")
@@ -247,14 +139,17 @@ impl Machine {
         }
     }
 
-    /// Runs until the outermost call returns. The common instructions are here, and the rest apart,
+    /// Runs until the outermost call has its result on top. The common instructions are here, and the rest apart,
     /// which keeps this frame small.
-    fn resume(&mut self, session: &mut Session) -> Result<Value> {
+    fn resume(&mut self, session: &mut Session) -> Result<()> {
         loop {
             let instruction = self.code.instructions[self.next];
             self.next += 1;
             match instruction {
-                Instruction::Push(operand) => self.stack.push(self.operand(operand, 1).clone()),
+                Instruction::Push(operand) => match Atom::of(self.operand(operand, 1)) {
+                    Some(atom) => atom.push_onto(&mut self.stack),
+                    None => self.stack.push(self.operand(operand, 1).clone()),
+                },
                 Instruction::PushIfSet { slot, done } => {
                     let value = self.operand(Operand::Local(slot), 0);
                     if is_set(value) {
@@ -263,12 +158,19 @@ impl Machine {
                     }
                 }
                 Instruction::Global(name) => {
-                    self.stack.push(session.global(&self.code.names[name as usize])?)
+                    push_clone(&mut self.stack, session.global(&self.code.names[name as usize])?)
                 }
                 Instruction::SetLocal(slot) => {
                     self.stack[self.base + slot as usize] = self.top().clone()
                 }
-                Instruction::Pop => drop(self.pop()),
+                Instruction::SetGlobal(name) => {
+                    let value = self.top().clone();
+                    session.assign(&self.code.names[name as usize].sym, value)?;
+                }
+                Instruction::Pop => {
+                    let len = self.stack.len();
+                    cut_to(&mut self.stack, len - 1);
+                }
                 Instruction::Jump(to) => self.next = to as usize,
                 Instruction::Loop(to) => {
                     session.tick()?;
@@ -295,27 +197,34 @@ impl Machine {
                     let [of_a, of_b] =
                         [a, b].map(|operand| usize::from(matches!(operand, Operand::Stack)));
                     let (a, b) = (self.operand(a, 1 + of_b), self.operand(b, 1));
-                    let value =
-                        match quickly(operator, a, b).filter(|_| !session.globals.hides_operator) {
-                            Some(value) => value,
-                            None => self.operate(session, name, [a, b])?,
-                        };
-                    self.stack.truncate(self.stack.len() - of_a - of_b);
-                    self.stack.push(value);
+                    let below = self.stack.len() - of_a - of_b;
+                    let Some(atom) =
+                        quickly(operator, a, b).filter(|_| !session.globals.hides_operator)
+                    else {
+                        let value = self.operate(session, name, [a, b])?;
+                        cut_to(&mut self.stack, below);
+                        self.stack.push(value);
+                        continue;
+                    };
+                    cut_to(&mut self.stack, below);
+                    match (atom, self.code.instructions[self.next]) {
+                        (Atom::B8(true), Instruction::JumpUnless(_)) => self.next += 1,
+                        (Atom::B8(false), Instruction::JumpUnless(to)) => self.next = to as usize,
+                        _ => atom.push_onto(&mut self.stack),
+                    }
                 }
                 Instruction::Call(count) => self.call(session, count as usize)?,
                 Instruction::Return => {
-                    let value = self.pop();
                     while self
                         .handlers
                         .pop_if(|handler| handler.callers == self.callers.len())
                         .is_some()
                     {}
-                    self.stack.truncate(self.base - 1);
-                    if !self.leave(session) {
-                        return Ok(value);
+                    if self.callers.is_empty() {
+                        return Ok(());
                     }
-                    self.stack.push(value);
+                    self.collapse(self.base - 1);
+                    self.leave(session);
                 }
                 rare => self.step(session, rare)?,
             }
@@ -324,7 +233,7 @@ impl Machine {
 
     #[inline(never)]
     fn operate(&self, session: &mut Session, name: u32, args: [&Value; 2]) -> Result<Value> {
-        let function = session.global(&self.code.names[name as usize])?;
+        let function = session.global(&self.code.names[name as usize])?.clone();
         let value = session.apply(&function, &args.map(Value::clone))?;
         session.admit(&value, &self.stack).map(|()| value)
     }
@@ -349,26 +258,28 @@ impl Machine {
         let code = lambda.code();
         let code = (!Arc::ptr_eq(code, &self.code))
             .then(|| std::mem::replace(&mut self.code, code.clone()));
+        self.callers.extend(std::iter::once_with(|| Caller {
+            code,
+            next: self.next,
+            base: self.base,
+        }));
+        (self.next, self.base) = (0, base);
         if self.code.slots > count {
             let captured = captured.to_vec();
-            self.stack.extend(captured);
-            self.stack.resize_with(base + self.code.slots, unset);
+            self.enter(&captured);
         }
-        self.callers.push(Caller { code, next: self.next, base: self.base });
-        (self.next, self.base) = (0, base);
         Ok(())
     }
 
     /// Goes back to the caller, if there is one.
     #[inline(always)]
-    fn leave(&mut self, session: &mut Session) -> bool {
-        let Some(Caller { code, next, base }) = self.callers.pop() else { return false };
+    fn leave(&mut self, session: &mut Session) {
+        let Some(Caller { code, next, base }) = self.callers.pop() else { return };
         if let Some(code) = code {
             self.code = code;
         }
         (self.next, self.base) = (next, base);
         session.vm.depth -= 1;
-        true
     }
 
     fn locals(&self, visible: &[Visible]) -> impl Iterator<Item = (Sym, Value)> {
@@ -386,10 +297,6 @@ impl Machine {
                 session.field(&whole, &self.code.names[name as usize].sym)?
             }
             Instruction::PushSelf => self.stack[self.base - 1].clone(),
-            Instruction::SetGlobal(name) => {
-                let value = self.top().clone();
-                return session.assign(&self.code.names[name as usize].sym, value);
-            }
             Instruction::Unset(slot) => {
                 self.stack[self.base + slot as usize] = unset();
                 return Ok(());

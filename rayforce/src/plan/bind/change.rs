@@ -6,7 +6,7 @@ use super::join::as_domain;
 use super::scope::Scope;
 use super::select::check_unique;
 use super::{Binder, Rows};
-use crate::data::{ColumnType, DataType, Sym, Value};
+use crate::data::{ColumnType, Sym, Value};
 use crate::plan::{ColumnId, Expr, ExprId, Merged, Op, Update, suggestion};
 use crate::runtime::{Result, bail};
 
@@ -65,13 +65,9 @@ impl Binder<'_> {
     /// A value as the type of the column that it goes into. An integer that is out of range fails.
     fn fitted(&mut self, value: ExprId, name: &str, column: ColumnId) -> Result<ExprId> {
         let (from, to) = (self.plan[value].ty.dtype, self.plan[column].ty.dtype);
-        let is_count = |dtype: DataType| dtype.is_number() && dtype != DataType::B8;
-        let widens = is_count(from) && is_count(to) && (from.is_integer() || to.is_float());
         match from {
             _ if from == to => Ok(value),
-            _ if from == DataType::Null || widens || (from.is_text() && to.is_text()) => {
-                self.cast(value, to)
-            }
+            _ if rayforce_syntax::can_assign(from, to) => self.cast(value, to),
             _ => bail!(Type, "the column `{name}` holds `{to}`, not `{from}`"),
         }
     }
