@@ -7,6 +7,7 @@ mod repl;
 mod report;
 
 use std::io::{self, BufRead, IsTerminal};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -37,7 +38,7 @@ fn command() -> Command {
                 .short('c')
                 .long("cores")
                 .value_name("CORES")
-                .value_parser(value_parser!(usize))
+                .value_parser(value_parser!(NonZeroUsize))
                 .help("The most threads for a query [default: one per core]"),
             Arg::new("format")
                 .long("format")
@@ -62,8 +63,8 @@ fn main() -> ExitCode {
 /// Tells whether every expression succeeded.
 fn run(args: &ArgMatches) -> Result<bool> {
     let runtime = args
-        .get_one("cores")
-        .map_or_else(Runtime::new, |&cores| Runtime::builder().threads(cores).build())?;
+        .get_one::<NonZeroUsize>("cores")
+        .map_or_else(Runtime::new, |cores| Runtime::builder().threads(cores.get()).build())?;
     let options = Options::new().runtime(&runtime);
     let mut session =
         Session::new().with_files().with_output(io::stdout()).with_options(options.clone());
@@ -127,6 +128,7 @@ fn run_piped(session: &mut Session, printer: &Printer) -> Result<bool> {
         while let Some(result) = session.eval_next(&mut script) {
             match result {
                 Ok(value) => printer.print(&value)?,
+                Err(error) if report::is_closed_output(&error) => return Err(error),
                 Err(error) => {
                     report::report(&error);
                     succeeded = false;

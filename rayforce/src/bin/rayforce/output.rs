@@ -30,7 +30,7 @@ impl Printer {
                 writeln!(out, "{value:room$}", room = room.into())
             }
             (Format::Table, None) => writeln!(out, "{value}"),
-            (Format::Csv, _) => write_csv(&mut out, value).map_err(io::Error::from),
+            (Format::Csv, _) => write_csv(&mut out, value).map_err(io_error),
             (Format::Json, _) => serde_json::to_writer(&mut out, value)
                 .map_err(io::Error::from)
                 .and_then(|()| writeln!(out)),
@@ -38,6 +38,14 @@ impl Printer {
         written
             .and_then(|()| out.flush())
             .map_err(|cause| RayError::caused_by(ErrorKind::Io, "cannot print", cause))
+    }
+}
+
+/// The crate's own conversion hides the kind, which tells a closed pipe from a fault.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
     }
 }
 

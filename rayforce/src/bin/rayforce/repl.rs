@@ -69,6 +69,10 @@ pub fn run(session: Session, options: Options, printer: &Printer) -> Result<()> 
                 println!("timing is {}", if is_timed { "on" } else { "off" });
                 continue;
             }
+            command if command.starts_with(':') => {
+                eprintln!("`{command}` is not a command: try :help, :time or :quit");
+                continue;
+            }
             _ => Script::new("prompt", &input),
         };
         cancel.reset();

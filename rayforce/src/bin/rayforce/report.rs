@@ -6,14 +6,17 @@ use std::io::{self, IsTerminal, Write};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use rayforce::RayError;
 
-/// Writes the error to standard error, above its source line and a caret.
-pub fn report(error: &RayError) {
-    // A reader such as `head` has had enough.
-    if error
+/// Whether a reader such as `head` has had enough.
+pub fn is_closed_output(error: &RayError) -> bool {
+    error
         .source()
         .and_then(|cause| cause.downcast_ref::<io::Error>())
         .is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-    {
+}
+
+/// Writes the error to standard error, above its source line and a caret.
+pub fn report(error: &RayError) {
+    if is_closed_output(error) {
         return;
     }
     let snippet = error.location().map(|at| {
