@@ -8,6 +8,8 @@ fn session() -> Session {
     session
         .eval(r#"(set t (table [k v x s] (list [1 2 1] [10 0Nl 30] [0.5 0.0 1.5] ["a" "b" "c"])))"#)
         .unwrap();
+    session.eval("(set u (table [k j] (list [1 2] [5 6])))").unwrap();
+    session.eval("(set w (table [j y] (list [5] [7])))").unwrap();
     session
 }
 
@@ -94,6 +96,54 @@ fn a_condition_passes_no_take_and_no_float_key() {
         &Options::new(),
     );
     assert_eq!(plan[0], "filter (> x#2 1.0)");
+}
+
+#[test]
+fn conditions_pass_to_both_sides_of_an_inner_join() {
+    let query = "(select {from: (inner-join [k] t u) where: (and (> x 0.0) (> j 5)) v: v})";
+    let expected = [
+        "inner join on [k = k#2] [ordered by size]",
+        "filter (> x 0.0)",
+        "scan 3 rows: k, v, x",
+        "filter (> j 5)",
+        "scan 2 rows: k#2, j",
+    ];
+    check(Pass::PredicatePushdown, query, &expected);
+}
+
+#[test]
+fn a_condition_that_sees_unmatched_rows_stays_above_a_left_join() {
+    let query = "(select {from: (left-join [k] t u) where: (and (> x 0.0) (nil? j)) v: v})";
+    let expected = [
+        "filter (nil? j#2)",
+        "left join on [k = k#3] [passes keys sideways]",
+        "filter (> x 0.0)",
+        "scan 3 rows: k, v, x",
+        "compute k#3 = k#2, j#2 = j",
+        "scan 2 rows: k#2, j",
+    ];
+    check(Pass::PredicatePushdown, query, &expected);
+}
+
+#[test]
+fn inner_joins_merge_to_be_ordered_by_size() {
+    let query = "(select {from: (inner-join [j] (inner-join [k] t u) w) y: y})";
+    let expected = [
+        "inner join on [j = j#2, k = k#2] [ordered by size]",
+        "scan 3 rows: k",
+        "scan 2 rows: k#2, j",
+        "scan 1 rows: j#2, y",
+    ];
+    check(Pass::JoinOrder, query, &expected);
+}
+
+#[test]
+fn keys_pass_sideways_unless_every_right_row_is_kept() {
+    let expected =
+        ["semi join on [k = k#2] [passes keys sideways]", "scan 2 rows: k, j", "scan 3 rows: k#2"];
+    check(Pass::SidewaysPassing, "(semi-join [k] u t)", &expected);
+    let plan = plan_with("(select {from: (full-join [k] u t) j: j})", &Options::new());
+    assert_eq!(plan[0], "full join on [k#2 = k#4]");
 }
 
 #[test]

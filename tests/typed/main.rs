@@ -9,5 +9,6 @@ mod functions;
 mod joins;
 mod mistakes;
 mod newtypes;
+mod same_plans;
 mod select;
 mod windows;
