@@ -170,6 +170,12 @@ fn results_print_as_csv_and_json() {
 }
 
 #[test]
+fn a_value_that_json_cannot_hold_is_an_error_like_any_other() {
+    let (output, errors, code) = finish(spawn(&["--format", "json"]), b"(dict (list [1 2]) [3]) 4");
+    assert_eq!((output.as_str(), classes(&errors), code), ("4\n", vec!["type"], 1));
+}
+
+#[test]
 fn csv_text_that_looks_like_a_formula_stays_text() {
     let table = r#"(select {from: (table [s] (list ["=1" "+1" "-1" "@a" "a=1"])) "=s": s})"#;
     let expected = "'=s\n'=1\n'+1\n'-1\n'@a\na=1\n";

@@ -144,3 +144,16 @@ fn long_work_shows_a_bar_and_ctrl_c_cancels_it() {
     }
     terminal.leave(CTRL_D);
 }
+
+#[test]
+fn printed_lines_keep_clear_of_the_bar() {
+    let mut terminal = Terminal::open(&file("printing.history", ""));
+    terminal.press("(while true (do (sum (til 1000000)) (println 'tick)))\r");
+    terminal.until("Ctrl-C cancels");
+    let between = terminal.until("tick\r\n");
+    let erase_line = "\x1b[2K";
+    assert!(between.ends_with(erase_line), "{between:?}");
+    terminal.press(CTRL_C);
+    terminal.until_prompt();
+    terminal.leave(CTRL_D);
+}

@@ -7,10 +7,10 @@ mod repl;
 mod report;
 
 use std::io::{self, BufRead, IsTerminal};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use output::{Format, Printer};
 use rayforce::lang::{OpenBrackets, Script, Session};
@@ -38,7 +38,7 @@ fn command() -> Command {
                 .short('c')
                 .long("cores")
                 .value_name("CORES")
-                .value_parser(value_parser!(NonZeroUsize))
+                .value_parser(RangedU64ValueParser::<usize>::new().range(1..=1024))
                 .help("The most threads for a query [default: one per core]"),
             Arg::new("format")
                 .long("format")
@@ -63,8 +63,8 @@ fn main() -> ExitCode {
 /// Tells whether every expression succeeded.
 fn run(args: &ArgMatches) -> Result<bool> {
     let runtime = args
-        .get_one::<NonZeroUsize>("cores")
-        .map_or_else(Runtime::new, |cores| Runtime::builder().threads(cores.get()).build())?;
+        .get_one("cores")
+        .map_or_else(Runtime::new, |&cores| Runtime::builder().threads(cores).build())?;
     let options = Options::new().runtime(&runtime);
     let mut session =
         Session::new().with_files().with_output(io::stdout()).with_options(options.clone());
@@ -126,8 +126,8 @@ fn run_piped(session: &mut Session, printer: &Printer) -> Result<bool> {
             }
         };
         while let Some(result) = session.eval_next(&mut script) {
-            match result {
-                Ok(value) => printer.print(&value)?,
+            match result.and_then(|value| printer.print(&value)) {
+                Ok(()) => {}
                 Err(error) if report::is_closed_output(&error) => return Err(error),
                 Err(error) => {
                     report::report(&error);

@@ -24,6 +24,12 @@ impl Printer {
         if matches!(value, Value::Null(DataType::Null)) {
             return Ok(());
         }
+        // A trial run, so that a dict whose keys JSON cannot hold leaves no half-written line.
+        if matches!(self.0, Format::Json) && may_hold_dict(value) {
+            serde_json::to_writer(io::sink(), value).map_err(|cause| {
+                RayError::caused_by(ErrorKind::Type, "cannot print as JSON", cause)
+            })?;
+        }
         let mut out = BufWriter::new(io::stdout().lock());
         let written = match (self.0, terminal_size_of(io::stdout())) {
             (Format::Table, Some((Width(room), _))) => {
@@ -38,6 +44,15 @@ impl Printer {
         written
             .and_then(|()| out.flush())
             .map_err(|cause| RayError::caused_by(ErrorKind::Io, "cannot print", cause))
+    }
+}
+
+fn may_hold_dict(value: &Value) -> bool {
+    let is_nested = |column: &Column| matches!(column.dtype(), DataType::Any | DataType::List(_));
+    match value {
+        Value::Table(table) => table.columns().iter().any(is_nested),
+        Value::Vector(items) => is_nested(items),
+        _ => true,
     }
 }
 

@@ -33,7 +33,8 @@ fn no_terminal(cause: impl std::error::Error + Send + Sync + 'static) -> RayErro
 
 pub fn run(session: Session, options: Options, printer: &Printer) -> Result<()> {
     let (cancel, progress) = (CancelToken::new(), Progress::new());
-    let mut session = session.with_options(options.cancel_on(&cancel).report_to(&progress));
+    let options = options.cancel_on(&cancel).report_to(&progress);
+    let mut session = session.with_options(options).with_output(progress::AboveBar);
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .auto_add_history(true)
