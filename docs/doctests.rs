@@ -11,5 +11,8 @@ mod typed_queries {}
 #[doc = include_str!("builder.md")]
 mod builder {}
 
+#[doc = include_str!("rayfall.md")]
+mod rayfall {}
+
 #[doc = include_str!("csv.md")]
 mod csv {}

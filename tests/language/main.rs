@@ -2,6 +2,7 @@
 
 mod calls;
 mod cases;
+mod differences;
 mod embedding;
 mod printed;
 mod reference;

@@ -1,10 +1,13 @@
 //! Compares printed values, allowing for rounding and for the padding of tables.
 
+/// Each bracket is a word of its own, and a colon ends one.
 fn words(text: &str) -> impl Iterator<Item = &str> {
+    const BRACKETS: [char; 6] = ['[', ']', '(', ')', '{', '}'];
     let pieces = text.split(|c: char| c.is_whitespace() || ('\u{2500}'..='\u{257f}').contains(&c));
-    let pieces = pieces.flat_map(|piece| piece.split_inclusive(['[', '(', '{']));
+    let pieces =
+        pieces.flat_map(|piece| piece.split_inclusive(|c| c == ':' || BRACKETS.contains(&c)));
     let pieces = pieces.flat_map(|piece| {
-        <[&str; 2]>::from(piece.split_at(piece.trim_end_matches([']', ')', '}']).len()))
+        <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(BRACKETS).len()))
     });
     pieces.filter(|word| !word.is_empty())
 }

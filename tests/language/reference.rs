@@ -8,6 +8,7 @@ use std::process::Command;
 use rayforce::lang::Session;
 
 use crate::calls::{Call, calls};
+use crate::differences::reason;
 use crate::printed::same;
 
 /// A type and a value as printed, or the class of an error.
@@ -64,12 +65,12 @@ fn only_listed_differences_remain() {
             .eval(&typed(call))
             .map(|value| value.to_string())
             .map_err(|error| error.kind().to_string());
-        let reason = match (&ours, &theirs) {
+        let verdict = match (&ours, &theirs) {
             (Ok(ours), Ok(theirs)) if same(ours, theirs, 0.006) => Some("agree"),
             _ if ours == theirs => Some("agree"),
-            _ => None,
+            _ => reason(call, &ours, &theirs),
         };
-        match reason {
+        match verdict {
             Some(reason) => *counts.entry(reason).or_insert(0) += 1,
             None => unlisted.push(format!("{call}\t{ours:?}\t{theirs:?}")),
         }

@@ -29,8 +29,11 @@ fn operators_agree_with_queries() {
         );
         let is_atom = |text: &str| !text.starts_with('[');
         let is_column = |text: &str| is_atom(text) || text.matches(' ').count() == 2;
+        // Outside a query, an atom may decide `and`, and any null equals any other.
+        let has_null_atom = a.starts_with("0N") || b.starts_with("0N");
         if !is_column(a)
             || !is_column(b)
+            || (matches!(*operator, "==" | "!=") && has_null_atom)
             || (matches!(*operator, "and" | "or") && (is_atom(a) || is_atom(b)))
         {
             continue;

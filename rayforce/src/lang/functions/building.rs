@@ -24,7 +24,7 @@ natives! {
 }
 
 fn list_of(items: impl IntoIterator<Item = Value>) -> Column {
-    Column::from_values(DataType::Any, items).expect("a list takes any value")
+    Column::from_list(items.into_iter().collect())
 }
 
 /// A vector if the items are atoms of one type, and otherwise a list.
@@ -45,10 +45,11 @@ pub(in crate::lang) fn collapse(items: Vec<Value>) -> Column {
 /// Like [`collapse`], where `i64` also joins `f64`.
 pub(in crate::lang) fn enlist(mut items: Vec<Value>) -> Column {
     let has = |dtype| items.iter().any(|item| item.dtype() == dtype);
+    if has(DataType::Null) {
+        return Column::from_list(items);
+    }
     if has(DataType::F64)
-        && items
-            .iter()
-            .all(|item| matches!(item.dtype(), DataType::I64 | DataType::F64 | DataType::Null))
+        && items.iter().all(|item| matches!(item.dtype(), DataType::I64 | DataType::F64))
     {
         items.iter_mut().for_each(|item| *item = item.as_f64().into());
     }

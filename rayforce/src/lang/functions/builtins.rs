@@ -5,6 +5,7 @@ use rayforce_syntax::{Builtin, Class};
 
 use super::arguments::{as_list, as_vector, check_lengths, expected, is_list, pair, symbol};
 use super::building::{collapse, widened};
+use super::search::Key;
 use super::{natives, sequences, tables};
 use crate::data::{Column, DataType, Frame, Sym, Timestamp, Value};
 use crate::lang::Session;
@@ -45,6 +46,21 @@ impl Session {
                     }
                 }
                 Ok(otherwise.first().cloned().unwrap_or(Value::I64(0)))
+            }
+            (Builtin::Min, [_, _]) => self.builtin(Builtin::Min2, args),
+            (Builtin::Max, [_, _]) => self.builtin(Builtin::Max2, args),
+            (Builtin::Eq | Builtin::Ne, [a, b]) if args.iter().any(is_whole) => {
+                Ok(Value::B8((Key(a.clone()) == Key(b.clone())) == (builtin == Builtin::Eq)))
+            }
+            (Builtin::Fill, [y, Value::Vector(list)])
+                if is_list(list) && as_vector(y).is_none() =>
+            {
+                let filled = list.iter().map(|item| match item {
+                    Value::Null(_) => Ok(y.clone()),
+                    Value::Vector(_) => self.builtin(builtin, &[y.clone(), item]),
+                    other => Ok(other),
+                });
+                filled.collect::<Result<Vec<_>>>().map(Value::list)
             }
             (_, [_, ..]) if class == Class::Variadic => self.pervade(&Term::Call(builtin), args),
             _ if builtin.takes_no_argument() => {
@@ -105,6 +121,13 @@ impl Session {
             _ => Ok(arg.clone()),
         });
         let args = args.collect::<Result<Vec<_>>>()?;
+        if let [size, _] = &args[..]
+            && builtin.signature().class == Class::Running
+            && !matches!(builtin, Builtin::Lag | Builtin::Lead)
+            && size.as_i64().is_none()
+        {
+            return Err(expected("the size of a window", size));
+        }
         if builtin.signature().class == Class::Running
             && !args.iter().any(|arg| as_vector(arg).is_some())
         {
@@ -118,11 +141,10 @@ impl Session {
         let paired = &args[..args.len()
             - usize::from(matches!(term, Term::Call(builtin) if builtin.ends_with_setting()))];
         let Some(list) = paired.iter().find_map(as_list) else {
-            if let Some(other) =
-                args.iter().find(|arg| arg.dtype() == DataType::Any && !arg.is_null())
-            {
+            if let Some(other) = args.iter().find(|arg| is_whole(arg)) {
                 return Err(expected("an atom or a vector", other));
             }
+            let args: &[Value] = &args.iter().map(|arg| operand(term, arg)).collect::<Vec<_>>();
             let quickly = if let Term::Call(builtin) = term {
                 self.small.builtin(*builtin, args)
             } else {
@@ -145,13 +167,19 @@ impl Session {
             self.pervade(term, &args.iter().enumerate().map(item).collect::<Vec<_>>())
         });
         let results = each.collect::<Result<Vec<_>>>()?;
-        // Tests and casts of atoms make a vector, so that `where` and `sum` can take them.
+        // Tests, casts and functions of one number make a vector of atoms. The rest keep the list.
+        let is_test = matches!(term, Term::Call(builtin) if builtin.signature().rule.result(&vec![DataType::I64; args.len()]) == Some(DataType::B8) || matches!(builtin, Builtin::Like));
+        let gives_numbers = args.len() == 1 || matches!(term, Term::Call(Builtin::StrFind));
         Ok(match term {
             Term::Cast(dtype) if results.iter().all(|result| result.dtype() == *dtype) => {
                 Column::from_values(*dtype, results)?.into()
             }
-            _ if !results.is_empty()
-                && results.iter().all(|result| result.dtype() == DataType::B8) =>
+            _ if results.is_empty() => {
+                Column::from_values(if is_test { DataType::B8 } else { DataType::I64 }, [])?.into()
+            }
+            _ if results.iter().all(|result| {
+                result.dtype() == DataType::B8 || (gives_numbers && result.dtype().is_number())
+            }) =>
             {
                 collapse(results).into()
             }
@@ -190,6 +218,24 @@ impl Session {
 
     pub(super) fn select(&mut self, frame: Frame, select: Select) -> Result<Frame> {
         self.options.run(&Relation::scan(frame).then(Step::Select(select)))
+    }
+}
+
+/// Whether it has no items for an element-wise function to work on.
+fn is_whole(value: &Value) -> bool {
+    matches!(value, Value::Dict(_) | Value::Table(_) | Value::Function(_))
+}
+
+/// Outside a query, any atom has a truth, and a null of any type may be compared for equality.
+fn operand(term: &Term, arg: &Value) -> Value {
+    use Builtin::*;
+    match (term, arg) {
+        (Term::Call(Eq | Ne), Value::Null(_)) => Value::NULL,
+        (Term::Call(And | Or | Not), Value::Null(_)) => Value::Null(DataType::B8),
+        (Term::Call(And | Or | Not), _) if arg.dtype().is_atom() && !arg.dtype().is_number() => {
+            Value::B8(true)
+        }
+        _ => arg.clone(),
     }
 }
 
@@ -235,7 +281,7 @@ fn end(session: &mut Session, builtin: Builtin, x: &Value) -> Result<Value> {
                 .map(|row| items.value(from_end(items.len()).abs_diff(row)))
                 .filter(|item| !item.is_null());
             Ok(present.next().unwrap_or(Value::Null(if is_list(items) {
-                DataType::Null
+                DataType::I64
             } else {
                 items.dtype()
             })))

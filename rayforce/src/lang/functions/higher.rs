@@ -15,17 +15,17 @@ use crate::runtime::{Result, bail};
 natives! {
     "map" [2 to ANY] map, "`(map f [a ..] xs)`: a list of f of each x, after any fixed arguments; a dict keeps its keys, and a table gives its rows.";
     "pmap" [2 to ANY] map, "`(pmap f xs)`: the same as `map`.";
-    "map-left" [3] |session, args| map_side(session, args, 0), "`(map-left f xs y)`: f of each x and the whole y.";
-    "map-right" [3] |session, args| map_side(session, args, 1), "`(map-right f x ys)`: f of the whole x and each y.";
+    "map-left" [3 to 3] |session, args| map_side(session, args, 0), "`(map-left f xs y)`: f of each x and the whole y.";
+    "map-right" [3 to 3] |session, args| map_side(session, args, 1), "`(map-right f x ys)`: f of the whole x and each y.";
     "apply" [2 to ANY] apply, "`(apply f xs ys ..)`: a list of f of the items at each position.";
     "fold" [2 to 3] |session, args| fold(session, args, false), "`(fold f [init] xs)`: f of the result so far and each x, from the left.";
     "fold-left" [2 to 3] |session, args| fold(session, args, false), "`(fold-left f [init] xs)`: the same as `fold`.";
     "fold-right" [2 to 3] |session, args| fold(session, args, true), "`(fold-right f [init] xs)`: f of each x and the result so far, from the right.";
-    "fold-while" [4] fold_while, "`(fold-while test f init xs)`: `fold`, while the test holds of the result so far.";
+    "fold-while" [4 to 4] fold_while, "`(fold-while test f init xs)`: `fold`, while the test holds of the result so far.";
     "scan" [2 to 3] |session, args| scan(session, args, false), "`(scan f [init] xs)`: the result of `fold` after each x.";
     "scan-left" [2 to 3] |session, args| scan(session, args, false), "`(scan-left f [init] xs)`: the same as `scan`.";
     "scan-right" [2 to 3] |session, args| scan(session, args, true), "`(scan-right f [init] xs)`: the result of `fold-right` from each x.";
-    "prior" [2] prior, "`(prior f xs)`: f of each x and the one before it; the first is paired with itself.";
+    "prior" [2 to 2] prior, "`(prior f xs)`: f of each x and the one before it; the first is paired with itself.";
 }
 
 fn function(value: &Value) -> Result<&Value> {
@@ -80,9 +80,12 @@ fn each(
 }
 
 fn map(session: &mut Session, args: &[Value]) -> Result<Value> {
-    let (f, last) = (function(&args[0])?, &args[args.len() - 1]);
+    let is_iterable =
+        |arg: &Value| matches!(arg, Value::Vector(_) | Value::Dict(_) | Value::Table(_));
+    let place = args[1..].iter().rposition(is_iterable).unwrap_or(args.len() - 2);
+    let (f, last) = (function(&args[0])?, &args[1 + place]);
     let xs = items(session, last)?;
-    let mapped = Column::from_list(each(session, f, args[1..].to_vec(), args.len() - 2, &xs)?);
+    let mapped = Column::from_list(each(session, f, args[1..].to_vec(), place, &xs)?);
     if let Value::Dict(dict) = last {
         Dict::new(dict.keys().clone(), mapped).map(Value::Dict)
     } else {

@@ -33,6 +33,8 @@ use crate::runtime::{Result, bail};
 pub(super) struct Native {
     pub(super) name: &'static str,
     arity: RangeInclusive<usize>,
+    /// Whether a wrong count of arguments is an `arity` error, and not a `domain` one.
+    is_fixed: bool,
     run: fn(&mut Session, &[Value]) -> Result<Value>,
     help: &'static str,
 }
@@ -45,6 +47,7 @@ macro_rules! natives {
         pub(super) static NATIVES: &[super::Native] = &[$(super::Native {
             name: $name,
             arity: $least..=[$least $(, $most)?][[$($most,)? 0].len() - 1],
+            is_fixed: [$($most,)? 0].len() == 1,
             run: $run,
             help: $help,
         }),*];
@@ -57,9 +60,9 @@ impl Native {
     #[inline]
     pub(super) fn call(&self, session: &mut Session, args: &[Value]) -> Result<Value> {
         let (name, given) = (self.name, args.len());
-        match (*self.arity.start(), *self.arity.end()) {
+        match *self.arity.start() {
             _ if self.arity.contains(&given) => (self.run)(session, args),
-            (least, most) if least == most => bail!(
+            least if self.is_fixed => bail!(
                 Arity,
                 "`{name}` takes {least} argument{}, not {given}",
                 if least == 1 { "" } else { "s" }

@@ -20,8 +20,8 @@ use crate::plan::{Expr, Relation, Step, Term};
 use crate::runtime::{Result, bail};
 
 natives! {
-    "in" [2] |session, args| contains(session, &args[0], &args[1]), "`(in x ys)`: whether x, or each x, equals one of ys.";
-    "not-in" [2] |session, args| contains(session, &args[0], &args[1]).and_then(|found| negated(session, found)),
+    "in" [2] |session, args| membership(session, &args[0], &args[1]), "`(in x ys)`: whether x, or each x, equals one of ys.";
+    "not-in" [2] |session, args| membership(session, &args[0], &args[1]).and_then(|found| negated(session, found)),
         "`(not-in x ys)`: whether x, or each x, equals none of ys.";
     "find" [2] find, "`(find xs y)`: the first position of y, or of each y, in xs; else null.";
     "distinct" [1] |session, args| distinct(session, &args[0]), "`(distinct x)`: each item or row once, in order of first appearance.";
@@ -92,18 +92,14 @@ impl Hash for Key {
     }
 }
 
-fn check_comparable(a: &Column, b: &Column) -> Result<()> {
+fn are_comparable(a: &Column, b: &Column) -> bool {
     let is_typed =
         |items: &Column| !is_list(items) && !(items.is_empty() && items.dtype() == DataType::I64);
-    if is_typed(a) && is_typed(b) && Rule::Compare.result(&[a.dtype(), b.dtype()]).is_none() {
-        bail!(Type, "cannot compare `{}` with `{}`", a.dtype(), b.dtype());
-    }
-    Ok(())
+    !is_typed(a) || !is_typed(b) || Rule::Compare.result(&[a.dtype(), b.dtype()]).is_some()
 }
 
 /// The first position in `items` of each of `wanted`, or null.
 pub(super) fn positions(session: &mut Session, items: &Column, wanted: &Column) -> Result<Column> {
-    check_comparable(items, wanted)?;
     if items.len().saturating_mul(wanted.len()) <= SCANNED {
         let items: Vec<Value> = items.iter().collect();
         return Ok(wanted
@@ -111,7 +107,7 @@ pub(super) fn positions(session: &mut Session, items: &Column, wanted: &Column) 
             .map(|value| Some(items.iter().position(|item| same(item, &value))? as i64))
             .collect());
     }
-    if !is_list(items) && !is_list(wanted) {
+    if !is_list(items) && !is_list(wanted) && are_comparable(items, wanted) {
         return vectors::find(&session.context(), items, wanted);
     }
     session.reserve(items.len(), 2 * ITEM_BYTES)?;
@@ -140,6 +136,7 @@ fn find(session: &mut Session, args: &[Value]) -> Result<Value> {
         // A vector that is itself an item of the list is found whole.
         [Value::Vector(items), y @ Value::Vector(wanted)]
             if is_list(items)
+                && !items.is_empty()
                 && !is_list(wanted)
                 && items.iter().all(|item| as_vector(&item).is_some()) =>
         {
@@ -148,6 +145,20 @@ fn find(session: &mut Session, args: &[Value]) -> Result<Value> {
         _ => {
             each(session, &args[1], |session, wanted| positions(session, vector(&args[0])?, wanted))
         }
+    }
+}
+
+/// No vector is an item of a vector, so among atoms the search descends into `x`.
+fn membership(session: &mut Session, x: &Value, set: &Value) -> Result<Value> {
+    match as_list(x)
+        .filter(|list| as_list(set).is_none() && list.iter().any(|item| as_vector(&item).is_some()))
+    {
+        Some(list) => list
+            .iter()
+            .map(|item| membership(session, &item, set))
+            .collect::<Result<Vec<_>>>()
+            .map(Value::list),
+        None => contains(session, x, set),
     }
 }
 
@@ -165,8 +176,11 @@ fn contains(session: &mut Session, x: &Value, set: &Value) -> Result<Value> {
         _ => append_all(session, std::slice::from_ref(set))?,
     };
     each(session, x, |session, items| {
-        let is_quick =
-            items.len() > SCANNED && set.len() <= SCANNED && !is_list(items) && !is_list(&set);
+        let is_quick = items.len() > SCANNED
+            && set.len() <= SCANNED
+            && !is_list(items)
+            && !is_list(&set)
+            && are_comparable(items, &set);
         let found = match is_quick {
             true => session
                 .planned(Term::Call(Builtin::In), &[items.clone().into(), set.clone().into()])?,
@@ -222,7 +236,8 @@ fn first_positions(session: &mut Session, items: &Column) -> Result<Column> {
 }
 
 fn diverse(session: &mut Session, args: &[Value]) -> Result<Value> {
-    Ok(Value::B8(sequences::length(&distinct(session, &args[0])?) == sequences::length(&args[0])))
+    let Some(len) = sequences::length(&args[0]) else { return Ok(Value::B8(true)) };
+    Ok(Value::B8(sequences::length(&distinct(session, &args[0])?) == Some(len)))
 }
 
 fn union(session: &mut Session, args: &[Value]) -> Result<Value> {
@@ -232,7 +247,6 @@ fn union(session: &mut Session, args: &[Value]) -> Result<Value> {
         }
         _ => {
             let (x, y) = (append_all(session, &args[..1])?, append_all(session, &args[1..])?);
-            check_comparable(&x, &y)?;
             let both = append_all(session, args)?;
             if is_list(&x) || is_list(&y) || !is_list(&both) {
                 both
@@ -306,7 +320,9 @@ fn bisect(session: &mut Session, args: &[Value], passed: Ordering, offset: i64) 
         return Err(expected("an atom or a vector", &args[1]));
     }
     each(session, &args[1], |session, wanted| {
-        check_comparable(items, wanted)?;
+        if !are_comparable(items, wanted) {
+            bail!(Type, "cannot compare `{}` with `{}`", items.dtype(), wanted.dtype());
+        }
         Column::from_fn(&session.context(), wanted.len(), |row| {
             let (wanted, mut low, mut high) = (wanted.value(row), 0, items.len());
             while low < high {

@@ -154,7 +154,7 @@ pub(super) fn at(session: &mut Session, x: &Value, index: &Value) -> Result<Valu
         {
             let item = index.as_i64().and_then(|index| items.get(usize::try_from(index).ok()?));
             Ok(item.unwrap_or(Value::Null(if is_list(items) {
-                DataType::Null
+                DataType::I64
             } else {
                 items.dtype()
             })))

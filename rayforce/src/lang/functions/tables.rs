@@ -151,7 +151,9 @@ fn several<'k>(dict: &Dict, key: &'k Value) -> Option<&'k Column> {
 
 pub(super) fn look_up(session: &mut Session, dict: &Dict, key: &Value) -> Result<Value> {
     let value = |position: Value| {
-        position.as_i64().map_or(Value::NULL, |position| dict.values().value(position as usize))
+        position.as_i64().map_or(Value::Null(crate::data::DataType::I64), |position| {
+            dict.values().value(position as usize)
+        })
     };
     match several(dict, key) {
         Some(keys) => {

@@ -32,6 +32,7 @@ pub(in crate::lang) fn delete() -> Value {
     static DELETE: Native = Native {
         name: "del",
         arity: 1..=1,
+        is_fixed: true,
         help: "",
         run: |session, args| session.unbind(symbol(&args[0])?).map(|()| Value::NULL),
     };

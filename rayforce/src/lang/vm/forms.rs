@@ -151,10 +151,10 @@ impl Compiler {
         let (truth, mut exits) = (name == "or", Vec::new());
         let operator =
             if truth { rayforce_syntax::Builtin::Or } else { rayforce_syntax::Builtin::And };
-        self.push(Value::B8(!truth), span);
-        for arg in args {
+        self.value(&args[0]);
+        for arg in &args[1..] {
+            exits.push(self.emit(Decide { truth, done: 0 }, span));
             self.value(arg);
-            exits.push(self.emit(Decide { truth, done: 0 }, arg.span));
             let (name, stack) = (self.name(name), super::Operand::Stack);
             self.emit(Operate { operator, name, a: stack, b: stack }, span);
         }

@@ -83,7 +83,7 @@ enum Instruction {
     /// Jumps back.
     Loop(u32),
     JumpUnless(u32),
-    /// In `and` or `or`: if the top is an atom with this truth, it replaces the value under it.
+    /// In `and` or `or`: jumps if the top is an atom with this truth.
     Decide {
         truth: bool,
         done: u32,

@@ -302,15 +302,11 @@ impl Machine {
                 return Ok(());
             }
             Instruction::Decide { truth, done } => {
-                if !(self.top().dtype().is_number()
-                    && !self.top().is_null()
-                    && is_true(self.top())? == truth)
-                {
-                    return Ok(());
+                let so_far = self.top();
+                if so_far.dtype().is_atom() && !so_far.is_null() && is_true(so_far)? == truth {
+                    self.next = done as usize;
                 }
-                self.stack.truncate(self.stack.len() - 2);
-                self.next = done as usize;
-                Value::B8(truth)
+                return Ok(());
             }
             Instruction::Closure(index) => {
                 let (lambda, visible) = &self.code.lambdas[index as usize];
