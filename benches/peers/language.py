@@ -57,7 +57,7 @@ def timed(name: str, call: str, calls: int) -> Iterator[str]:
     # The C engine puts off some work until its result is bound.
     loop = f"((fn [] (times {calls} (set result {call}))))"
     for _ in range(REPEATS):
-        yield f"(println \"@%@%\" \"{name.replace('%', 'mod')}\" (as 'i64 (* {1e6 / calls} (timeit {loop}))))"
+        yield f'(println "@%@%" "{name.replace("%", "mod")}" (as \'i64 (* {1e6 / calls} (timeit {loop}))))'
 
 
 def nanoseconds(binary: str) -> Iterator[tuple[str, int]]:

@@ -49,7 +49,11 @@ const OF_VALUES: &[Rule] = &[
         d.theirs.contains("..")
             || same(
                 &d.ours.to_lowercase(),
-                &d.theirs.to_lowercase().replace('?', "function").replace(".5e", ".5").replace(".0e", ".0"),
+                &d.theirs
+                    .to_lowercase()
+                    .replace('?', "function")
+                    .replace(".5e", ".5")
+                    .replace(".0e", ".0"),
                 0.006,
             )
     }),
@@ -64,6 +68,7 @@ const OF_VALUES: &[Rule] = &[
     ("Result types", |d| {
         d.is_only_of_type()
             || d.of("fill sum prod round")
+            || (d.of("enlist") && d.has_argument(&["f32"]))
             || (d.of("+ - * div % xbar min max") && d.has_argument(&["0x", "f32"]))
             || (d.has_empty() && d.of("in not-in == != at get"))
     }),
@@ -73,7 +78,7 @@ const OF_VALUES: &[Rule] = &[
     }),
     ("Sets", |d| d.of("distinct union")),
     ("Equality", |d| {
-        d.of("in not-in find except sect == != group mode")
+        d.of("in not-in find at get except sect == != group mode")
             && d.has_argument(&["list", "D", ":", "0N", "null", "f32", "true", ".", "\""])
     }),
     ("More arguments", |d| {

@@ -61,7 +61,11 @@ fn tree(value: &Value, hosts: &mut Vec<Value>) -> Node {
     node(match value {
         Value::Name(name) => NodeKind::Name(name.to_string()),
         Value::Vector(items) if !items.dtype().is_atom() && !items.is_empty() => {
-            NodeKind::Call(items.iter().map(|item| tree(&item, hosts)).collect())
+            let item = |(index, item)| match item {
+                Value::Sym(head) if index == 0 => tree(&Value::Name(head), hosts),
+                _ => tree(&item, hosts),
+            };
+            NodeKind::Call(items.iter().enumerate().map(item).collect())
         }
         // A short vector may be the parameters of a lambda, or the names in a clause.
         Value::Vector(items) if is_writable(items) => NodeKind::Vector(

@@ -269,6 +269,15 @@ impl Builtin {
         }
     }
 
+    /// What its name means in a call with this many arguments.
+    pub fn for_arguments(self, count: usize) -> Builtin {
+        match (self, count) {
+            (Builtin::Min, 2) => Builtin::Min2,
+            (Builtin::Max, 2) => Builtin::Max2,
+            _ => self,
+        }
+    }
+
     /// Whether the last argument is a setting: one value for the whole query, never a column. For
     /// `in` and `not-in` it is a vector, typed by its items.
     pub fn ends_with_setting(self) -> bool {

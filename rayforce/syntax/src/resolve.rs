@@ -109,6 +109,7 @@ fn call<'n, S: Span>(
         _ => {}
     }
     let Some(builtin) = Builtin::from_name(name) else { return Ok(Form::Other) };
+    let builtin = builtin.for_arguments(args.len());
     check_arity(builtin, head, args.len())?;
     Ok(match (builtin, args) {
         (Builtin::Count, [arg]) if let Some(("distinct", [x])) = arg.as_call() => {

@@ -26,6 +26,7 @@ natives! {
 
 impl Session {
     pub(in crate::lang) fn builtin(&mut self, builtin: Builtin, args: &[Value]) -> Result<Value> {
+        let builtin = builtin.for_arguments(args.len());
         if let Some(result) = self.small.builtin(builtin, args) {
             return result;
         }
@@ -47,9 +48,7 @@ impl Session {
                 }
                 Ok(otherwise.first().cloned().unwrap_or(Value::I64(0)))
             }
-            (Builtin::Min, [_, _]) => self.builtin(Builtin::Min2, args),
-            (Builtin::Max, [_, _]) => self.builtin(Builtin::Max2, args),
-            (Builtin::Eq | Builtin::Ne, [a, b]) if args.iter().any(is_whole) => {
+            (Builtin::Eq | Builtin::Ne, [a, b]) if is_whole(a) && is_whole(b) => {
                 Ok(Value::B8((Key(a.clone()) == Key(b.clone())) == (builtin == Builtin::Eq)))
             }
             (Builtin::Fill, [y, Value::Vector(list)])
@@ -127,6 +126,10 @@ impl Session {
             && size.as_i64().is_none()
         {
             return Err(expected("the size of a window", size));
+        }
+        let is_pair = builtin.signature().rule == rayforce_syntax::Rule::RealPair;
+        if let Some(atom) = args.iter().find(|arg| is_pair && as_vector(arg).is_none()) {
+            return Err(expected("a vector", atom));
         }
         if builtin.signature().class == Class::Running
             && !args.iter().any(|arg| as_vector(arg).is_some())

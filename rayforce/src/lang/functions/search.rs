@@ -94,7 +94,7 @@ impl Hash for Key {
 
 fn are_comparable(a: &Column, b: &Column) -> bool {
     let is_typed =
-        |items: &Column| !is_list(items) && !(items.is_empty() && items.dtype() == DataType::I64);
+        |items: &Column| !(is_list(items) || (items.is_empty() && items.dtype() == DataType::I64));
     !is_typed(a) || !is_typed(b) || Rule::Compare.result(&[a.dtype(), b.dtype()]).is_some()
 }
 

@@ -206,17 +206,16 @@ impl Call {
             return Ok(staged);
         };
         let (function, args) = (items.value(0), items.iter().skip(1).collect::<Vec<_>>());
-        let result = session.apply(&function, &args);
-        let len = args.iter().find_map(functions::as_vector).map(Column::len);
-        // In a query, `if` works row by row.
-        let (Some(len), true) = (
-            len,
-            result
-                .as_ref()
-                .is_err_and(|error| error.source().is_some_and(|cause| cause.is::<VectorTest>())),
-        ) else {
-            return result;
+        let Some(len) = args.iter().find_map(functions::as_vector).map(Column::len) else {
+            return session.apply(&function, &args);
         };
+        // In a query, `format` and `if` work row by row.
+        if Callee::of(&function).and_then(Callee::builtin_name) != Some("format") {
+            match session.apply(&function, &args) {
+                Err(error) if error.source().is_some_and(|cause| cause.is::<VectorTest>()) => {}
+                whole => return whole,
+            }
+        }
         let each = (0..len).map(|row| {
             let item = |arg: &Value| {
                 functions::as_vector(arg)

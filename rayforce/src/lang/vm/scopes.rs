@@ -39,10 +39,13 @@ impl Scopes {
         self.starts.push(self.locals.len() - params);
         let mut names = Vec::new();
         body.iter().for_each(|node| lets(node, &mut names));
-        names
-            .into_iter()
-            .filter_map(|name| self.own(name).is_none().then(|| self.declare(name.into(), false)))
-            .collect()
+        let first = self.slots as u32;
+        for name in names {
+            if self.own(name).is_none() {
+                self.declare(name.into(), false);
+            }
+        }
+        (first..self.slots as u32).collect()
     }
 
     pub(super) fn close(&mut self) {
