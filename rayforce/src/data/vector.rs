@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::{DataType, MORSEL, Mask, Value};
+use crate::runtime::Compressor;
 
 /// Which lanes of a [`Vector`] hold a type's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,13 +128,25 @@ impl<'a> Vector<'a> {
         }
     }
 
-    /// Keeps only these lanes, which ascend.
-    pub(crate) fn retain(&mut self, lanes: &[u16], layout: Layout) {
+    /// How to pack `kept` of `len` words at once, if that is quicker than picking each.
+    #[inline]
+    pub(crate) fn compressor(kept: usize, len: usize, layout: Layout) -> Option<Compressor> {
+        Compressor::detect()
+            .filter(|_| layout == Layout::Words && 4 * kept > len && len.is_multiple_of(8))
+    }
+
+    /// Keeps only the lanes of `mask`, which `lanes` lists.
+    pub(crate) fn retain(&mut self, mask: &Mask, lanes: &[u16], layout: Layout) {
         let keep = |mask: &Mask| Mask::from_fn(lanes.len(), |i| mask.get(lanes[i].into()));
         self.valid = if self.has_nulls() { keep(&self.valid) } else { Mask::first(lanes.len()) };
         let moves = lanes.iter().map(|&lane| usize::from(lane)).enumerate();
         match (layout, self.lent_words) {
             (Layout::Bits, _) => self.bits = keep(&self.bits),
+            (_, lent)
+                if let Some(compressor) = Vector::compressor(lanes.len(), self.len, layout) =>
+            {
+                compressor.pack(lent, &mask.as_bytes()[..self.len / 8], self.words_mut());
+            }
             (Layout::Words, Some(lent)) => {
                 let own = self.words_mut().iter_mut();
                 own.zip(lanes).for_each(|(word, &lane)| *word = lent[usize::from(lane)]);

@@ -164,6 +164,7 @@ impl Program {
             start: 0,
             len: 0,
             is_filtered: false,
+            only_filter: None,
             buffer: [0; MORSEL],
             lanes: [0; MORSEL],
         }
@@ -178,6 +179,8 @@ pub(super) struct Machine<'p> {
     len: usize,
     /// Set once a filter has dropped rows: `lanes` then lists those that remain.
     is_filtered: bool,
+    /// If just one has: the rows that it kept, and how many it saw.
+    only_filter: Option<(Mask, usize)>,
     lanes: [u16; MORSEL],
     buffer: [u16; MORSEL],
 }
@@ -221,7 +224,9 @@ impl<'p> Machine<'p> {
 
     fn keep(&mut self, passed: &Mask, live: &[(Register, Layout)]) {
         let kept = passed.lanes(&mut self.buffer);
-        live.iter().for_each(|&(register, layout)| self.registers[register].retain(kept, layout));
+        live.iter()
+            .for_each(|&(register, layout)| self.registers[register].retain(passed, kept, layout));
+        self.only_filter = (!self.is_filtered).then_some((*passed, self.len));
         if self.is_filtered {
             kept.iter()
                 .enumerate()
@@ -243,7 +248,13 @@ impl<'p> Machine<'p> {
         match (&flow.source, lanes) {
             (Source::Constant(value), _) => result.resize_constant(len, !value.is_null()),
             (Source::Column(column), None) => column.read(start..start + len, result),
-            (Source::Column(column), Some(lanes)) => column.read_lanes(start, lanes, result),
+            (Source::Column(column), Some(lanes)) => match &self.only_filter {
+                Some((kept, all)) if Vector::compressor(len, *all, flow.layout).is_some() => {
+                    column.read(start..start + all, result);
+                    result.retain(kept, lanes, flow.layout);
+                }
+                _ => column.read_lanes(start, lanes, result),
+            },
             (Source::RowNumber(_), _) => {
                 result.reset(len);
                 let numbers = result.words_mut::<u64>().iter_mut();

@@ -1,5 +1,6 @@
 //! Errors, threads, the buffer pool and cancellation.
 
+mod compress;
 mod context;
 mod controls;
 mod error;
@@ -10,6 +11,7 @@ mod shared;
 pub(crate) mod simd;
 mod threads;
 
+pub(crate) use compress::Compressor;
 pub(crate) use context::Context;
 pub(crate) use controls::Controls;
 pub use controls::{CancelToken, Progress};
