@@ -34,7 +34,7 @@ fn changes(criterion: &mut Criterion) {
         let base = accounts(0..rows);
         let mut group = criterion.benchmark_group("changes");
         group.sample_size(10);
-        group.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(1));
+        group.warm_up_time(Duration::from_secs(2)).measurement_time(Duration::from_secs(1));
         let mut time = |name: &str, change: &dyn Fn(&Table, usize) -> Query| {
             // The first change builds the index.
             let (mut table, mut step) = (change(&base, 0).run().unwrap(), 0);

@@ -78,7 +78,14 @@ impl Mask {
     pub(crate) fn splice(&mut self, at: usize, later: &Mask) {
         match at {
             0 => *self = *later,
-            _ => (at..MORSEL).for_each(|lane| self.set(lane, later.get(lane - at))),
+            _ => {
+                let (first, shift) = (at / 64, at % 64);
+                let mut carried = self.0.get(first).map_or(0, |word| word & !(u64::MAX << shift));
+                for (word, later) in self.0[first..].iter_mut().zip(later.0) {
+                    *word = carried | later << shift;
+                    carried = later.checked_shr(64 - shift as u32).unwrap_or(0);
+                }
+            }
         }
     }
 
