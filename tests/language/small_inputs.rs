@@ -84,3 +84,31 @@ fn short_vectors_agree_with_long_ones() {
         }
     }
 }
+
+#[test]
+fn indexed_searches_agree_with_scans() {
+    let (mut session, mut random) = (Session::new(), fastrand::Rng::with_seed(11));
+    let kinds = [
+        "v",
+        "(* v 1000000007)",
+        "(* v 0.5)",
+        "(as 'str v)",
+        "(as 'sym (as 'str v))",
+        "(as 'date v)",
+    ];
+    for round in 0..72 {
+        let mut made = |kind: &str, len: usize| {
+            let items = (0..len).map(|_| (random.usize(..20) > 0).then(|| random.i64(0..400)));
+            session.set("v", items.collect::<rayforce::Column>());
+            session.eval(kind).unwrap()
+        };
+        let (items, wanted) = (
+            made(kinds[round % 6], [300, 4_200][round / 36]),
+            made(kinds[round / 6 % 6], [30, 300][round % 2]),
+        );
+        session.set("items", items);
+        session.set("wanted", wanted);
+        let plain = session.eval("(find (as 'LIST items) (as 'LIST wanted))").unwrap();
+        assert_eq!(session.eval("(find items wanted)").unwrap(), plain, "round {round}");
+    }
+}

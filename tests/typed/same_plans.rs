@@ -88,7 +88,7 @@ fn the_macro_and_a_session_plan_alike() {
         (insert t t)
         (upsert q [sym] q)
         (union-all t t)
-        (union-all t t t)
+        (union-all t t t t t)
         (distinct (select {from: t sym: sym}))
         (ungroup (select {from: t by: sym all: (collect qty)}))
         (pivot t 'sym 'side 'qty sum)

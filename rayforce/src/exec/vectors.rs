@@ -76,7 +76,7 @@ pub(crate) fn find(ctx: &Context, items: &Column, wanted: &Column) -> Result<Col
     let keys = super::keys::Packer::for_equality(std::slice::from_ref(&items));
     let firsts = super::group::reduce(ctx, &all, &keys, &[])?.first_rows;
     let distinct = Mover::new(ctx, &Flow::column(firsts.clone()), 0).apply(&items)?;
-    let group = join::unique_match(ctx, &rows, &probe, firsts.len(), &distinct)?;
+    let group = join::first_match(ctx, &rows, &probe, firsts.len(), &distinct)?;
     let mut found = Flow::gather(firsts.clone(), &group);
     if probe.nullable {
         let null = Rows { filters: vec![distinct.is_null()], ..Rows::all(firsts.len()) }

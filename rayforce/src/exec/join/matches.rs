@@ -99,11 +99,28 @@ impl Matches {
 
     /// If no key repeats: each probing row's match, or null.
     pub(super) fn row_or_null(&self) -> Option<Flow> {
-        let row = self.only_row()?;
-        Some(self.found.as_ref().map_or_else(
-            || row.clone(),
-            |found| Flow::kernel(lookup::only_where(), &[&row, found], DataType::I64),
-        ))
+        self.only_row().map(|row| self.where_found(row))
+    }
+
+    /// Each probing row's first match, or null.
+    pub(super) fn first_row_or_null(&self) -> Flow {
+        let slot = self.slot.never_null();
+        self.where_found(match &self.table {
+            Table::None => slot,
+            Table::One(rows) => Flow::gather(rows.clone(), &slot),
+            Table::Many { rows, starts } => {
+                let starts =
+                    Column::from(Vec::from_iter(starts.iter().map(|&start| i64::from(start))));
+                Flow::gather(rows.clone(), &Flow::gather(starts, &slot))
+            }
+        })
+    }
+
+    fn where_found(&self, row: Flow) -> Flow {
+        match &self.found {
+            Some(found) => Flow::kernel(lookup::only_where(), &[&row, found], DataType::I64),
+            None => row,
+        }
     }
 
     /// The run of stored rows for each of `rows`, which all have a match.

@@ -75,8 +75,8 @@ fn index(run: &Run, probe: &Stream, build: &Stream, keys: &[[ExprId; 2]]) -> Res
     Slots::new(&run.ctx, &probe.rows, &probe_keys, build.rows.range.len(), &build_keys)
 }
 
-/// Each probing row's match among `build_len` rows whose keys differ, or null.
-pub(super) fn unique_match(
+/// Each probing row's first match among `build_len` rows, or null.
+pub(super) fn first_match(
     ctx: &Context,
     rows: &Rows,
     probe: &Flow,
@@ -85,7 +85,7 @@ pub(super) fn unique_match(
 ) -> Result<Flow> {
     let slots =
         Slots::new(ctx, rows, std::slice::from_ref(probe), build_len, std::slice::from_ref(build))?;
-    Ok(Matches::new(ctx, slots)?.row_or_null().expect("no key repeats"))
+    Ok(Matches::new(ctx, slots)?.first_row_or_null())
 }
 
 /// If the left side is much the smaller, its keys become a filter in the right side's scan.

@@ -127,7 +127,8 @@ impl Session {
         {
             return Err(expected("the size of a window", size));
         }
-        let is_pair = builtin.signature().rule == rayforce_syntax::Rule::RealPair;
+        let is_pair = builtin.signature().rule == rayforce_syntax::Rule::RealPair
+            && !builtin.ends_with_setting();
         if let Some(atom) = args.iter().find(|arg| is_pair && as_vector(arg).is_none()) {
             return Err(expected("a vector", atom));
         }

@@ -37,6 +37,9 @@ natives! {
 /// Up to this many comparisons are quicker than any index.
 const SCANNED: usize = 256;
 
+/// From this many items, filtering them first repays its plan.
+const FILTERED: usize = 4096;
+
 /// Any value as a key. Numbers and times are equal by value, and so are symbols and strings.
 pub(super) struct Key(pub(super) Value);
 
@@ -108,7 +111,16 @@ pub(super) fn positions(session: &mut Session, items: &Column, wanted: &Column) 
             .collect());
     }
     if !is_list(items) && !is_list(wanted) && are_comparable(items, wanted) {
-        return vectors::find(&session.context(), items, wanted);
+        if wanted.len() > SCANNED || items.len() < FILTERED {
+            return vectors::find(&session.context(), items, wanted);
+        }
+        // A scan for the few that are wanted is far quicker than an index of all the items.
+        let is_wanted = session
+            .planned(Term::Call(Builtin::In), &[items.clone().into(), wanted.clone().into()])?;
+        let rows = session.positions_where(&is_wanted)?;
+        let candidates = session.gather(items, &rows)?;
+        let found = vectors::find(&session.context(), &candidates, wanted)?;
+        return session.gather(&rows, &found);
     }
     session.reserve(items.len(), 2 * ITEM_BYTES)?;
     let firsts: HashMap<Key, i64> =

@@ -112,33 +112,29 @@ fn write(session: &mut Session, text: &str) -> Result<Value> {
         .map_err(cannot_print)
 }
 
-fn print(session: &mut Session, args: &[Value], end: &str) -> Result<Value> {
+/// The values with a space between them; with `is_bare`, strings have no quotes.
+fn spaced(session: &Session, values: &[Value], is_bare: bool) -> Result<String> {
     let mut line = String::new();
-    match args {
-        [Value::Str(template), ..] if template.contains('%') => line = format(session, args)?,
-        _ => {
-            for (index, arg) in args.iter().enumerate() {
-                write_value(
-                    session,
-                    &mut line,
-                    format_args!("{}{arg:#}", if index == 0 { "" } else { " " }),
-                )?;
-            }
+    for (index, value) in values.iter().enumerate() {
+        line.push_str(if index == 0 { "" } else { " " });
+        match is_bare {
+            true => write_value(session, &mut line, format_args!("{value:#}"))?,
+            false => write_value(session, &mut line, format_args!("{value}"))?,
         }
     }
+    Ok(line)
+}
+
+fn print(session: &mut Session, args: &[Value], end: &str) -> Result<Value> {
+    let line = match args {
+        [Value::Str(template), ..] if template.contains('%') => format(session, args)?,
+        _ => spaced(session, args, true)?,
+    };
     write(session, &(line + end))
 }
 
 fn show(session: &mut Session, args: &[Value]) -> Result<Value> {
-    let mut line = String::new();
-    for (index, arg) in args.iter().enumerate() {
-        write_value(
-            session,
-            &mut line,
-            format_args!("{}{arg}", if index == 0 { "" } else { " " }),
-        )?;
-    }
-    write(session, &(line + "\n"))
+    write(session, &(spaced(session, args, false)? + "\n"))
 }
 
 fn help(session: &mut Session, args: &[Value]) -> Result<Value> {

@@ -7,12 +7,13 @@ use super::{ANY, natives};
 use crate::data::Value;
 use crate::lang::Session;
 use crate::lang::limits::ITEM_BYTES;
-use crate::runtime::{Result, bail};
+use crate::lang::vm::VectorTest;
+use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 natives! {
     "split" [2] |session, args| split(session, &args[0], text(&args[1])?), "`(split s separator)`: a list of the pieces of s, empty ones included.";
     "str-join" [2] join, "`(str-join texts separator)`: one string of them all.";
-    "format" [1 to ANY] |session, args| format(session, args).map(Value::from), "`(format text x ..)`: text with each `%` replaced by the next x; `%%` is a `%`.";
+    "format" [1 to ANY] format_value, "`(format text x ..)`: text with each `%` replaced by the next x; `%%` is a `%`.";
 }
 
 fn split(session: &mut Session, x: &Value, separator: &str) -> Result<Value> {
@@ -104,4 +105,15 @@ pub(super) fn format(session: &Session, args: &[Value]) -> Result<String> {
         };
     }
     Ok(text + rest)
+}
+
+fn format_value(session: &mut Session, args: &[Value]) -> Result<Value> {
+    if session.vm.is_on_columns && args.iter().any(|arg| matches!(arg, Value::Vector(_))) {
+        return Err(RayError::caused_by(
+            ErrorKind::Type,
+            "`format` was given a column",
+            VectorTest,
+        ));
+    }
+    format(session, args).map(Value::from)
 }

@@ -201,16 +201,14 @@ impl Lowering<'_> {
             TableForm::UnionAll(tables) => {
                 let mut tables =
                     tables.iter().map(|table| self.relation(table)).collect::<Result<Vec<_>>>()?;
-                // In pairs, so that many tables are not many steps deep.
+                // In batches, so that many tables are not many steps deep.
+                let union =
+                    |all, more| Relation::new(Step::Union { by_name: false }, vec![all, more]);
                 while tables.len() > 1 {
-                    let union = |pair: &[Relation]| {
-                        if let [only] = pair {
-                            only.clone()
-                        } else {
-                            Relation::new(Step::Union { by_name: false }, pair.to_vec())
-                        }
-                    };
-                    tables = tables.chunks(2).map(union).collect();
+                    tables = tables
+                        .chunks(16)
+                        .flat_map(|batch| batch.iter().cloned().reduce(union))
+                        .collect();
                 }
                 tables.remove(0)
             }

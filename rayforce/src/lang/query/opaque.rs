@@ -210,11 +210,9 @@ impl Call {
             return session.apply(&function, &args);
         };
         // In a query, `format` and `if` work row by row.
-        if Callee::of(&function).and_then(Callee::builtin_name) != Some("format") {
-            match session.apply(&function, &args) {
-                Err(error) if error.source().is_some_and(|cause| cause.is::<VectorTest>()) => {}
-                whole => return whole,
-            }
+        match session.on_columns(true, |session| session.apply(&function, &args)) {
+            Err(error) if error.source().is_some_and(|cause| cause.is::<VectorTest>()) => {}
+            whole => return whole,
         }
         let each = (0..len).map(|row| {
             let item = |arg: &Value| {
@@ -222,7 +220,8 @@ impl Call {
                     .filter(|items| items.len() == len)
                     .map_or_else(|| arg.clone(), |items| items.value(row))
             };
-            session.apply(&function, &args.iter().map(item).collect::<Vec<_>>())
+            let args: Vec<Value> = args.iter().map(item).collect();
+            session.on_columns(false, |session| session.apply(&function, &args))
         });
         Ok(functions::enlist(each.collect::<Result<_>>()?).into())
     }

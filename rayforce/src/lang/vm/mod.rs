@@ -32,6 +32,8 @@ pub(super) struct State {
     /// Counts calls and turns of loops, to check the limits now and then.
     ticks: u32,
     pub(super) uncounted_bytes: usize,
+    /// Whether a query is trying a function on whole columns, and would call it for each row instead.
+    pub(super) is_on_columns: bool,
 }
 
 /// The body of a lambda, or one expression.
@@ -143,6 +145,17 @@ pub(super) fn operator(name: &str) -> Option<Builtin> {
 }
 
 impl Session {
+    pub(super) fn on_columns<T>(
+        &mut self,
+        is_on_columns: bool,
+        work: impl FnOnce(&mut Session) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.vm.is_on_columns, is_on_columns);
+        let result = work(self);
+        self.vm.is_on_columns = outer;
+        result
+    }
+
     pub(super) fn evaluate(
         &mut self,
         node: &Node,
