@@ -4,6 +4,7 @@ use rayforce::lang::Session;
 use rayforce::{ErrorKind, Result, Value};
 
 use crate::calls::{ATOMS, VECTORS};
+use crate::printed::same;
 
 const ELEMENT_WISE: &[&str] = &[
     "+", "-", "*", "/", "div", "%", "==", "!=", "<", "<=", ">", ">=", "min2", "max2", "pow",
@@ -110,5 +111,49 @@ fn indexed_searches_agree_with_scans() {
         session.set("wanted", wanted);
         let plain = session.eval("(find (as 'LIST items) (as 'LIST wanted))").unwrap();
         assert_eq!(session.eval("(find items wanted)").unwrap(), plain, "round {round}");
+    }
+}
+
+#[test]
+fn short_folds_agree_with_queries() {
+    let aggregates = "sum x,avg x,prod x,min x,max x,med x,var x,stddev x,var_pop x,dev x,all x,any x,cov x y,scov y x,pearson_corr x y";
+    let running = "sums x,avgs x,prds x,mins x,maxs x,lag x,lead x,deltas x,ratios x,fills x,msum 3 x,mavg 2 x,mmin 3 x,mmax 9 x,mvar 3 x,mdev 1 x,mcount 2 x,top x 2,bot x 9,as 'str x";
+    let kinds = [
+        "v",
+        "(* v 1000000000000000000)",
+        "(* v 0.5)",
+        "(/ v (- v 1))",
+        "(as 'i16 v)",
+        "(as 'f32 v)",
+        "(> v 0)",
+    ];
+    let (mut session, mut random) = (Session::new(), fastrand::Rng::with_seed(13));
+    for round in 0..70 {
+        session.set("v", (0..=round / 7).map(|_| random.i64(-4..9)).collect::<rayforce::Column>());
+        session
+            .eval(&format!(
+                "(set x {}) (set y (* v v)) (set t (table [x y] (list x y)))",
+                kinds[round % 7]
+            ))
+            .unwrap();
+        for (call, row) in aggregates
+            .split(',')
+            .map(|call| (call, "0"))
+            .chain(running.split(',').map(|call| (call, "")))
+        {
+            let query = format!("(at (select {{from: t r: ({call})}}) 'r)");
+            let query = if row.is_empty() { query } else { format!("(at {query} {row})") };
+            let [direct, planned] = [format!("({call})"), query].map(|text| {
+                format!(
+                    "{:?}",
+                    outcome(session.eval(&format!("((fn [r] (list (type r) r)) {text})")))
+                )
+            });
+            assert!(
+                same(&direct, &planned, 1e-9),
+                "({call}) of {:?}: {direct}, not {planned}",
+                session.get("x")
+            );
+        }
     }
 }

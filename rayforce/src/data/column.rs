@@ -193,6 +193,14 @@ impl Column {
         self.0.parts.width
     }
 
+    /// The symbols in these rows, with the same dictionary, unless one is null.
+    pub(crate) fn symbols_at(&self, rows: &[usize]) -> Option<Column> {
+        let codes: Vec<i32> =
+            rows.iter().map(|&row| self.word(row)?.try_into().ok()).collect::<Option<_>>()?;
+        let chunk = Chunk::new(rows.len(), Values::Words(Width::I32, codes.into()), None);
+        Some(Column::from_chunks(DataType::Sym, self.0.dictionary.clone(), [chunk]))
+    }
+
     /// The rows at which a column of booleans is true.
     pub(crate) fn true_rows(&self) -> Vec<u64> {
         let mut rows = Vec::with_capacity(self.len());

@@ -59,7 +59,7 @@ pub enum Value {
     Name(Sym),
 }
 
-/// Something that a [`Session`](crate::lang::Session) can call.
+/// Something that a session of the language can call.
 #[derive(Clone)]
 pub struct Function(pub(crate) Arc<dyn Callable>);
 

@@ -10,7 +10,7 @@ use super::lower::{Lowering, settle_setting};
 use super::stream::Rows;
 use crate::data::word::Bounds;
 use crate::data::{DataType, Layout, Value};
-use crate::kernel::aggregate::{FoldKind, Pairing, Simple, Spread};
+use crate::kernel::aggregate::{FoldKind, Simple};
 use crate::kernel::lists::Summary;
 use crate::kernel::logic;
 use crate::plan::Aggregate;
@@ -108,18 +108,10 @@ impl Recipe {
         let is_text = x.layout == Layout::Bytes;
         let mut single = |kind, inputs: &[&Flow]| result_of(self.fold(kind, inputs), result);
         Ok(match builtin {
-            Var | Stddev | VarPop | StddevPop => {
-                let spread = Spread {
-                    sample: matches!(builtin, Var | Stddev),
-                    root: matches!(builtin, Stddev | StddevPop),
-                };
-                single(FoldKind::Spread(spread), &[&float(0)])
+            _ if let Some(kind) = FoldKind::of_moments(builtin) => {
+                let inputs: Vec<Flow> = (0..args.len()).map(float).collect();
+                single(kind, &inputs.iter().collect::<Vec<_>>())
             }
-            Cov | SampleCov => single(
-                FoldKind::Pairing(Pairing::Covariance { sample: builtin == SampleCov }),
-                &[&float(0), &float(1)],
-            ),
-            Corr => single(FoldKind::Pairing(Pairing::Correlation), &[&float(0), &float(1)]),
             Prod if result.is_float() => single(FoldKind::FloatProduct, &[x]),
             Prod => single(FoldKind::IntegerProduct(result), &[&x.cast(result)]),
             WeightedSum => self.sum(&Flow::apply(Multiply, &[&float(0), &float(1)]), result),

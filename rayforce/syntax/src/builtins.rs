@@ -269,6 +269,23 @@ impl Builtin {
         }
     }
 
+    /// The aggregate that a running or moving function gives for each row.
+    pub fn running_aggregate(self) -> Option<Builtin> {
+        use Builtin::*;
+        Some(match self {
+            Sums | Msum => Sum,
+            Avgs | Mavg => Avg,
+            Mins | Mmin => Min,
+            Maxs | Mmax => Max,
+            Prds => Prod,
+            Fills => Last,
+            Mcount => CountValid,
+            Mvar => VarPop,
+            Mdev => StddevPop,
+            _ => return None,
+        })
+    }
+
     /// What its name means in a call with this many arguments.
     pub fn for_arguments(self, count: usize) -> Builtin {
         match (self, count) {

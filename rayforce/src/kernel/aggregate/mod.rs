@@ -7,10 +7,12 @@ mod reducer;
 mod simple;
 mod slider;
 
-pub(crate) use moments::{Pairing, Spread};
+use moments::{Pairing, Spread};
 pub(crate) use reducer::{Inputs, Reducer, Row};
 pub(crate) use simple::Simple;
 pub(crate) use slider::Slider;
+
+use rayforce_syntax::Builtin;
 
 use crate::data::DataType;
 use crate::runtime::Result;
@@ -38,6 +40,22 @@ pub(crate) enum FoldKind {
 }
 
 impl FoldKind {
+    /// The fold of a variance, a deviation, a covariance or a correlation, which takes floats.
+    pub(crate) fn of_moments(builtin: Builtin) -> Option<FoldKind> {
+        use Builtin::*;
+        Some(match builtin {
+            Var | Stddev | VarPop | StddevPop => FoldKind::Spread(Spread {
+                sample: matches!(builtin, Var | Stddev),
+                root: matches!(builtin, Stddev | StddevPop),
+            }),
+            Cov | SampleCov => {
+                FoldKind::Pairing(Pairing::Covariance { sample: builtin == SampleCov })
+            }
+            Corr => FoldKind::Pairing(Pairing::Correlation),
+            _ => return None,
+        })
+    }
+
     pub(crate) fn outputs(self) -> usize {
         match self {
             FoldKind::Least(count) => count,
@@ -61,29 +79,38 @@ impl FoldKind {
     }
 }
 
-/// The total of some words, by a fold that never gives null for them; and each running total.
+/// The first output of a fold of at most a morsel of rows; and each one along the way that is not null.
 pub(crate) fn fold_words(
     kind: FoldKind,
-    words: &[u64],
+    a: &[u64],
+    b: &[u64],
     running: Option<&mut Vec<u64>>,
-) -> Result<u64> {
-    fn by(fold: impl Fold, words: &[u64], running: Option<&mut Vec<u64>>) -> Result<u64> {
-        let state = &mut [0; 3][..fold.width()];
+) -> Result<Option<u64>> {
+    fn by(
+        fold: impl Fold,
+        a: &[u64],
+        b: &[u64],
+        mut running: Option<&mut Vec<u64>>,
+    ) -> Result<Option<u64>> {
+        let state = &mut [0; 8][..fold.width()];
         fold.empty(state);
-        match running {
-            None => fold.update_all(state, words, words),
-            Some(totals) => {
-                for &word in words {
-                    fold.update(state, word, word);
-                    totals.extend(fold.finish(state, 0)?);
-                }
+        for (&a, &b) in a.iter().zip(b) {
+            fold.update(state, a, b);
+            if let Some(results) = &mut running {
+                results.extend(fold.finish(state, 0)?);
             }
         }
-        fold.finish(state, 0).map(Option::unwrap_or_default)
+        fold.finish(state, 0)
     }
     match kind {
-        FoldKind::Wide { from, to, mean } => by(folds::Wide { from, to, mean }, words, running),
-        _ => by(simple::FLOAT_SUM, words, running),
+        FoldKind::Simple(Simple::FloatSum) => by(simple::FLOAT_SUM, a, b, running),
+        FoldKind::Simple(Simple::Min) => by(simple::MIN, a, b, running),
+        FoldKind::Wide { from, to, mean } => by(folds::Wide { from, to, mean }, a, b, running),
+        FoldKind::IntegerProduct(dtype) => by(folds::IntegerProduct(dtype), a, b, running),
+        FoldKind::FloatProduct => by(folds::FloatProduct, a, b, running),
+        FoldKind::Spread(spread) => by(spread, a, b, running),
+        FoldKind::Pairing(pairing) => by(pairing, a, b, running),
+        _ => unreachable!("only a plan uses the other folds"),
     }
 }
 

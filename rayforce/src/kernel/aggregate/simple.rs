@@ -50,6 +50,7 @@ impl Simple {
 const SIMPLE: [Simple; 3] = [Simple::IntegerSum, Simple::FloatSum, Simple::Min];
 
 pub(super) const FLOAT_SUM: One<{ Simple::FloatSum as usize }> = One;
+pub(super) const MIN: One<{ Simple::Min as usize }> = One;
 
 #[derive(Clone, Copy)]
 pub(super) struct One<const A: usize>;

@@ -31,6 +31,11 @@ impl Session {
             return result;
         }
         let class = builtin.signature().class;
+        if matches!(class, Class::Aggregate | Class::Running)
+            && let Some(result) = self.short_fold(builtin, args)
+        {
+            return result;
+        }
         match (builtin, args) {
             (Builtin::Within, [x, bounds]) => {
                 let [low, high] = pair("`within`", bounds)?;

@@ -6,6 +6,7 @@ mod builtins;
 mod higher;
 mod search;
 mod sequences;
+mod short_folds;
 pub(super) mod small;
 mod sorting;
 mod system;

@@ -6,7 +6,6 @@ use rayforce_syntax::{Builtin, Class, Nulls};
 
 use crate::data::word::{Bounds, KeyMap};
 use crate::data::{Column, DataType, Layout, MORSEL, Mask, Value, Vector};
-use crate::kernel::aggregate::{self, FoldKind, Simple};
 use crate::kernel::{Kernel, Operand, cast, scalar};
 use crate::runtime::Result;
 
@@ -83,9 +82,6 @@ impl Cache {
     pub(super) fn builtin(&mut self, builtin: Builtin, args: &[Value]) -> Option<Result<Value>> {
         let signature = builtin.signature();
         match (signature.class, args) {
-            (Class::Aggregate | Class::Running, [Value::Vector(items)]) => {
-                self.fold(builtin, items)
-            }
             // Outside a query, these do not work item by item.
             _ if builtin.ends_with_setting() || signature.nulls == Nulls::Branches => None,
             (Class::Scalar | Class::Variadic, _) if args.len() == signature.rule.arity() => {
@@ -129,10 +125,14 @@ impl Cache {
         }))
     }
 
-    /// A cast of a short vector of numbers to other numbers.
+    /// A cast of a short vector of numbers to other numbers, or to strings.
     pub(super) fn cast(&mut self, items: &Column, to: DataType) -> Option<Result<Value>> {
         let (from, len) = (items.dtype(), items.len());
-        if !from.is_number() || !to.is_number() || len > MORSEL || cast::is_free(from, to) {
+        if !from.is_number()
+            || !(to.is_number() || to == DataType::Str)
+            || len > MORSEL
+            || cast::is_free(from, to)
+        {
             return None;
         }
         let operand = Operand {
@@ -181,53 +181,6 @@ impl Cache {
         }))
     }
 
-    /// The commonest aggregates and `sums`, of `i64` or `f64` with no nulls.
-    fn fold(&mut self, builtin: Builtin, items: &Column) -> Option<Result<Value>> {
-        use DataType::{F64, I64};
-        let dtype = items.dtype();
-        if !matches!(dtype, I64 | F64)
-            || !(1..=MORSEL).contains(&items.len())
-            || items.null_count() > 0
-        {
-            return None;
-        }
-        let total = match dtype {
-            F64 => FoldKind::Simple(Simple::FloatSum),
-            _ => FoldKind::Wide {
-                from: I64,
-                to: if builtin == Builtin::Avg { F64 } else { I64 },
-                mean: builtin == Builtin::Avg,
-            },
-        };
-        self.registers[0].with(|vector| {
-            items.read(0..items.len(), vector);
-            let (words, keys) = (vector.words::<u64>(), KeyMap::of(dtype));
-            let sum = || aggregate::fold_words(total, words, None);
-            Some(match builtin {
-                Builtin::Sum => sum().map(|word| Value::from_word(dtype, word)),
-                Builtin::Avg => sum().map(|word| {
-                    Value::F64(
-                        f64::from_bits(word) / if dtype == F64 { words.len() as f64 } else { 1.0 },
-                    )
-                }),
-                Builtin::Min => Ok(Value::from_word(
-                    dtype,
-                    keys.word(words.iter().map(|&word| keys.key(word)).min()?),
-                )),
-                Builtin::Max => Ok(Value::from_word(
-                    dtype,
-                    keys.word(words.iter().map(|&word| keys.key(word)).max()?),
-                )),
-                Builtin::Sums => {
-                    let mut totals = Vec::with_capacity(words.len());
-                    aggregate::fold_words(total, words, Some(&mut totals))
-                        .map(|_| Column::from_word_vec(dtype, totals).into())
-                }
-                _ => return None,
-            })
-        })
-    }
-
     /// The items at these positions, which are in range and at most a morsel.
     pub(super) fn gather(&mut self, items: &Column, positions: &[usize]) -> Option<Result<Column>> {
         if let Some(words) = items.plain_words() {
@@ -236,7 +189,10 @@ impl Cache {
                 positions.iter().map(|&row| words[row]).collect(),
             )));
         }
-        (items.dtype().is_atom() && items.dtype() != DataType::Sym).then(|| {
+        if items.dtype() == DataType::Sym {
+            return items.symbols_at(positions).map(Ok);
+        }
+        items.dtype().is_atom().then(|| {
             self.registers[0].with(|vector| {
                 items.gather(positions, vector);
                 Column::from_vector(items.dtype(), vector)

@@ -85,6 +85,13 @@ fn best(session: &mut Session, args: &[Value], descending: bool) -> Result<Value
         arguments::vector(&args[0]).and_then(|_| sortable(&args[0]))?,
         arguments::count(&args[1])?,
     );
+    if let Some(keys) = session.small.keys(&items) {
+        let mut rows = Vec::new();
+        lists::pick(if descending { Builtin::Top } else { Builtin::Bot }, count, &keys, &mut rows);
+        if let Some(picked) = session.small.gather(&items, &rows) {
+            return picked.map(Value::Vector);
+        }
+    }
     let x = || Expr::name("x");
     let select = Select {
         filters: vec![Expr::call(Builtin::Not, vec![Expr::call(Builtin::IsNull, vec![x()])])],

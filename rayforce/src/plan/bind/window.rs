@@ -115,15 +115,7 @@ impl Scope<'_, '_> {
         let ty = self.binder.result_type(builtin, &args, false)?;
         let aggregate = match builtin {
             Deltas | Ratios | Differ => return self.against_previous(builtin, args[0], ty),
-            Sums | Msum => Sum,
-            Avgs | Mavg => Avg,
-            Mins | Mmin => Min,
-            Maxs | Mmax => Max,
-            Prds => Prod,
-            Fills => Last,
-            Mcount => CountValid,
-            Mvar => VarPop,
-            Mdev => StddevPop,
+            _ if let Some(aggregate) = builtin.running_aggregate() => aggregate,
             positional => {
                 if let Some(setting) = args.last_mut() {
                     let least = if matches!(builtin, Lag | Lead) { 0 } else { 1 };
