@@ -116,7 +116,7 @@ fn indexed_searches_agree_with_scans() {
 
 #[test]
 fn short_folds_agree_with_queries() {
-    let aggregates = "sum x,avg x,prod x,min x,max x,med x,var x,stddev x,var_pop x,dev x,all x,any x,cov x y,scov y x,pearson_corr x y";
+    let aggregates = "sum x,avg x,prod x,min x,max x,med x,var x,stddev x,var_pop x,dev x,all x,any x,cov x y,scov y x,wsum x y,wavg x y,mode x,quantile x 0.3,pearson_corr x y";
     let running = "sums x,avgs x,prds x,mins x,maxs x,lag x,lead x,deltas x,ratios x,fills x,msum 3 x,mavg 2 x,mmin 3 x,mmax 9 x,mvar 3 x,mdev 1 x,mcount 2 x,top x 2,bot x 9,as 'str x";
     let kinds = [
         "v",

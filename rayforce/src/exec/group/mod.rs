@@ -79,7 +79,11 @@ fn sorted_column(key: &Flow) -> Option<&Column> {
 
 pub(super) fn reduce(ctx: &Context, rows: &Rows, keys: &Packer, parts: &[Part]) -> Result<Groups> {
     let ctx = &ctx.sized_for(rows.range.len());
-    let folding = Folding::new(rows, keys, parts);
+    let mut folding = Folding::new(rows, keys, parts);
+    // Row numbers only find the keys of each group, and would slow a plain sum by a fifth.
+    if keys.keys.is_empty() && keys.words.is_empty() && folding.lists.is_empty() {
+        folding.flows[0] = Flow::constant(rows.range.start as i64);
+    }
     let has_many = rows.range.len().min(keys.domain().unwrap_or(usize::MAX)) > FEW_GROUPS;
     let reduced = match folding.lists.is_empty() {
         true if has_many && let Some(key) = keys.keys.iter().find_map(sorted_column) => {

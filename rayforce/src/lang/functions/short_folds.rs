@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::data::word::KeyMap;
 use crate::data::{Column, DataType, MORSEL, Value};
 use crate::kernel::aggregate::{FoldKind, Simple, fold_words};
-use crate::kernel::lists::Summary;
+use crate::kernel::lists::{self, Summary};
 use crate::lang::Session;
 use crate::runtime::Result;
 
@@ -33,6 +33,12 @@ fn words(items: &Column, convert: impl Fn(u64) -> u64) -> Words {
 fn floats(items: &Column) -> Words {
     let is_float = items.dtype().is_float();
     words(items, |word| if is_float { word } else { (word as i64 as f64).to_bits() })
+}
+
+fn quantile(items: &Column, fraction: f64) -> Option<u64> {
+    let mut keys: SmallVec<[i64; 16]> =
+        floats(items).into_iter().map(|word| KeyMap::Float.key(word)).collect();
+    Summary::Quantile(fraction).of(&mut keys, &mut Default::default())
 }
 
 fn column(dtype: DataType, words: Vec<u64>) -> Result<Value> {
@@ -105,10 +111,20 @@ impl Session {
             word.map_or(Value::Null(result), |word| Value::from_word(result, word))
         };
         Some(match (builtin, builtin.running_aggregate(), args) {
-            (Med, _, [_]) => {
-                let mut keys: SmallVec<[i64; 16]> =
-                    floats(items).into_iter().map(|word| KeyMap::Float.key(word)).collect();
-                Ok(atom(Summary::Quantile(0.5).of(&mut keys, &mut Default::default())))
+            (Med, _, [_]) => Ok(atom(quantile(items, 0.5))),
+            (Quantile, _, &[Value::Vector(_), Value::F64(fraction @ 0.0..=1.0)]) => {
+                Ok(atom(quantile(items, fraction)))
+            }
+            (Mode, _, [_]) => {
+                let mut rows = Vec::new();
+                lists::pick(Mode, 0, &self.small.keys(items)?, &mut rows);
+                Ok(items.value(rows[0]))
+            }
+            (WeightedSum | WeightedAvg, _, [w, x]) => {
+                let x = short(x).filter(|x| short(w).is_some() && x.len() == len)?;
+                let [w, x] = [items, x].map(|side| floats(side).into_iter().map(f64::from_bits));
+                let divisor = if builtin == WeightedAvg { w.clone().sum() } else { 1.0 };
+                Ok(Value::F64(w.zip(x).fold(0.0, |total, (w, x)| total + w * x) / divisor))
             }
             (Fills, _, [same]) => Ok(same.clone()),
             (Lag | Lead, _, [Value::Vector(_), Value::I64(1)]) => {
