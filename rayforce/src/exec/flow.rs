@@ -75,6 +75,17 @@ impl Flow {
         Flow::new(Source::Constant(value), Vec::new(), None, dtype)
     }
 
+    /// A column's first value, or null, for every row. An item of a mixed list keeps the list's type.
+    pub(super) fn first_of(column: &Column) -> Flow {
+        match column.get(0) {
+            Some(_) if column.dtype() == DataType::Any => {
+                let row = Flow::constant(if column.null_count() > 0 { None } else { Some(0_i64) });
+                Flow::gather(column.clone(), &row)
+            }
+            value => Flow::constant(value.unwrap_or(Value::Null(column.dtype()))),
+        }
+    }
+
     pub(super) fn row_number(end: usize) -> Flow {
         Flow::new(Source::RowNumber(end), Vec::new(), None, DataType::I64)
     }

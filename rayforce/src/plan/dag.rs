@@ -117,6 +117,8 @@ impl Plan {
     }
 
     pub(crate) fn literal_expr(&mut self, value: Value) -> ExprId {
+        // To a plan, a name in quoted code is a symbol.
+        let value = if let Value::Name(name) = value { Value::Sym(name) } else { value };
         let ty = ColumnType::new(value.dtype(), value.is_null());
         self.add_expr(Scalar::Literal(value), Vec::new(), ty)
     }

@@ -18,7 +18,6 @@ use slots::Slots;
 use super::Run;
 use super::flow::Flow;
 use super::stream::{Rows, Stream};
-use crate::data::Value;
 use crate::plan::{ExprId, JoinKind, JoinOp, Matching};
 use crate::runtime::{Context, Result, bail};
 
@@ -112,8 +111,7 @@ fn scalar(run: &Run, mut left: Stream, right: Stream) -> Result<Stream> {
     if len > 1 {
         bail!(Length, "a scalar subquery gave {len} rows");
     }
-    let values = columns.iter().map(|column| column.get(0).unwrap_or(Value::Null(column.dtype())));
-    left.columns.extend(ids.into_iter().zip(values.map(Flow::constant)));
+    left.columns.extend(ids.into_iter().zip(columns.iter().map(Flow::first_of)));
     Ok(left)
 }
 

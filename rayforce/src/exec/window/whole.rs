@@ -25,7 +25,7 @@ pub(super) fn run(
     let (stored, _) =
         crate::exec::collect::collect(ctx, &groups.rows, &recipe.finish(ctx, &groups)?)?;
     if partition.words.is_empty() {
-        return Ok(stored.iter().map(|column| Flow::constant(column.value(0))).collect());
+        return Ok(stored.iter().map(Flow::first_of).collect());
     }
     let group = group_numbers(ctx, input.rows.range.len(), partition, &groups.first_rows)?;
     let mut mover = Mover::new(ctx, &group, input.rows.range.len());

@@ -208,7 +208,6 @@ impl Session {
                 columns.push((format!("argument {}", index + 1).into(), items.clone()));
                 Expr::name(&columns[columns.len() - 1].0)
             }
-            Value::Name(name) => Expr::literal(Value::Sym(name.clone())),
             _ => Expr::literal(arg.clone()),
         });
         let outputs = vec![(Sym::default(), Expr::new(term, exprs.collect()))];
