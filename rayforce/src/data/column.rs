@@ -82,7 +82,8 @@ impl Column {
     }
 
     /// A list of any values.
-    pub(crate) fn from_list(values: Vec<Value>) -> Column {
+    pub(crate) fn from_list(values: impl IntoIterator<Item = Value>) -> Column {
+        let values = Vec::from_iter(values);
         let nulls = values
             .iter()
             .any(Value::is_null)

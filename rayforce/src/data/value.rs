@@ -112,7 +112,7 @@ impl Value {
 
     /// A list of any values.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::Vector(Column::from_list(items.into_iter().collect()))
+        Value::Vector(Column::from_list(items))
     }
 
     /// The type of a column that holds it.

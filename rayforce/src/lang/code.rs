@@ -30,10 +30,7 @@ pub(super) fn quote(node: &Node, source: &Source) -> Result<Value> {
             let keys = super::functions::collapse(entries.iter().map(key).collect());
             let keys =
                 if entries.is_empty() { Column::from_values(DataType::Sym, [])? } else { keys };
-            let values = Column::from_values(
-                DataType::Any,
-                all(&mut entries.iter().map(|entry| &entry.value))?,
-            )?;
+            let values = Column::from_list(all(&mut entries.iter().map(|entry| &entry.value))?);
             Value::Dict(Dict::new(keys, values)?)
         }
     })

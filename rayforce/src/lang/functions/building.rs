@@ -23,10 +23,6 @@ natives! {
     "guid" [1] guid, "`(guid n)`: n random guids.";
 }
 
-fn list_of(items: impl IntoIterator<Item = Value>) -> Column {
-    Column::from_list(items.into_iter().collect())
-}
-
 /// A vector if the items are atoms of one type, and otherwise a list.
 pub(in crate::lang) fn collapse(items: Vec<Value>) -> Column {
     let typed = items
@@ -38,7 +34,7 @@ pub(in crate::lang) fn collapse(items: Vec<Value>) -> Column {
         .filter(|&dtype| items.iter().all(|item| [dtype, DataType::Null].contains(&item.dtype())))
     {
         Some(dtype) => Column::from_values(dtype, items).expect("the items have the column's type"),
-        None => list_of(items),
+        None => Column::from_list(items),
     }
 }
 
@@ -105,7 +101,7 @@ pub(in crate::lang) fn append_all(session: &mut Session, values: &[Value]) -> Re
         }
         _ => session
             .reserve(len, ITEM_BYTES)
-            .map(|()| list_of(columns.iter().flat_map(Column::iter))),
+            .map(|()| Column::from_list(columns.iter().flat_map(Column::iter))),
     }
 }
 
@@ -178,9 +174,10 @@ pub(super) fn fitted(
 ) -> Result<Column> {
     let (to, from) = (target.dtype(), as_vector(y).map_or(y.dtype(), Column::dtype));
     if is_list(target) {
-        return Ok(as_vector(y)
-            .filter(|_| is_several)
-            .map_or_else(|| list_of([y.clone()]), |items| list_of(items.iter())));
+        return Ok(as_vector(y).filter(|_| is_several).map_or_else(
+            || Column::from_list([y.clone()]),
+            |items| Column::from_list(items.iter()),
+        ));
     }
     if !rayforce_syntax::can_assign(from, to) || (from != to && from.is_text()) {
         bail!(Type, "a vector of `{to}` cannot hold `{}`", super::type_name(y));

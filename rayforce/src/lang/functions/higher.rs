@@ -39,10 +39,9 @@ fn items(session: &Session, xs: &Value) -> Result<Column> {
         Value::Dict(dict) => Ok(dict.values().clone()),
         Value::Table(table) => {
             session.reserve(table.len(), (table.columns().len() + 16) * ITEM_BYTES)?;
-            Column::from_values(
-                DataType::Any,
+            Ok(Column::from_list(
                 (0..table.len()).map(|row| tables::row(table, row)).collect::<Result<Vec<_>>>()?,
-            )
+            ))
         }
         _ => Err(expected("a vector or a list", xs)),
     }

@@ -305,10 +305,10 @@ pub(super) fn group(session: &mut Session, items: &Column) -> Result<Dict> {
         let firsts = firsts.iter().map(|&row| row as i64).collect::<Vec<_>>().into();
         return Dict::new(
             session.gather(items, &firsts)?,
-            Column::from_values(DataType::Any, members.map(Value::Vector))?,
+            Column::from_list(members.map(Value::Vector)),
         );
     }
-    let rows = Column::from_fn(&session.context(), items.len(), |row| row as i64)?;
+    let rows = vectors::row_numbers_below(&session.context(), items.len())?;
     let outputs = vec![
         ("first".into(), Expr::call(Builtin::First, vec![Expr::name("row")])),
         ("rows".into(), Expr::name("row")),

@@ -47,7 +47,7 @@ pub(super) fn map_columns(
 
 /// A dict from the column names to these values.
 pub(super) fn dict_of(table: &Frame, values: impl Iterator<Item = Value>) -> Result<Value> {
-    Dict::new(names(table).collect(), Column::from_values(DataType::Any, values)?).map(Value::Dict)
+    Dict::new(names(table).collect(), Column::from_list(values)).map(Value::Dict)
 }
 
 pub(super) fn row(table: &Frame, row: usize) -> Result<Value> {
@@ -58,10 +58,9 @@ pub(super) fn row(table: &Frame, row: usize) -> Result<Value> {
 pub(super) fn rows_as_lists(session: &Session, columns: &[Column]) -> Result<Column> {
     let len = columns.first().map_or(0, Column::len);
     session.reserve(len, (columns.len() + 8) * ITEM_BYTES)?;
-    Column::from_values(
-        DataType::Any,
+    Ok(Column::from_list(
         (0..len).map(|row| Value::list(columns.iter().map(|column| column.value(row)))),
-    )
+    ))
 }
 
 pub(super) fn table(names: &Value, columns: &Column) -> Result<Value> {
@@ -204,7 +203,7 @@ pub(super) fn merged(session: &mut Session, a: &Dict, b: &Dict) -> Result<Dict> 
     } else {
         append_all(session, &[a.keys().clone().into(), added.into()])?
     };
-    Dict::new(keys, Column::from_values(DataType::Any, values)?)
+    Dict::new(keys, Column::from_list(values))
 }
 
 fn xcol(_: &mut Session, args: &[Value]) -> Result<Value> {
@@ -230,9 +229,7 @@ fn xcols(_: &mut Session, args: &[Value]) -> Result<Value> {
 fn row_keys(session: &Session, table: &Frame, names: &Value) -> Result<Column> {
     match chosen(table, symbols(names)?)?.columns() {
         [] => bail!(Domain, "a key needs at least one column"),
-        [only] => session
-            .reserve(only.len(), ITEM_BYTES)
-            .and_then(|()| Column::from_values(DataType::Any, only.iter())),
+        [only] => session.reserve(only.len(), ITEM_BYTES).map(|()| Column::from_list(only.iter())),
         several => rows_as_lists(session, several),
     }
 }
@@ -250,7 +247,7 @@ fn xkey(session: &mut Session, args: &[Value]) -> Result<Value> {
     let rest = chosen(table, names(table).filter(|name| !key_names.contains(name)).collect())?;
     session.reserve(keys.len(), (rest.columns().len() + 16) * ITEM_BYTES)?;
     let rows = (0..keys.len()).map(|index| row(&rest, index)).collect::<Result<Vec<_>>>()?;
-    Dict::new(keys, Column::from_values(DataType::Any, rows)?).map(Value::Dict)
+    Dict::new(keys, Column::from_list(rows)).map(Value::Dict)
 }
 
 fn xgroup(session: &mut Session, args: &[Value]) -> Result<Value> {
@@ -260,11 +257,8 @@ fn xgroup(session: &mut Session, args: &[Value]) -> Result<Value> {
         .values()
         .iter()
         .map(|rows| rearranged(&args[0], |column| session.gather(column, vector(&rows)?)));
-    Dict::new(
-        groups.keys().clone(),
-        Column::from_values(DataType::Any, tables.collect::<Result<Vec<_>>>()?)?,
-    )
-    .map(Value::Dict)
+    Dict::new(groups.keys().clone(), Column::from_list(tables.collect::<Result<Vec<_>>>()?))
+        .map(Value::Dict)
 }
 
 fn modify(session: &mut Session, args: &[Value]) -> Result<Value> {

@@ -104,7 +104,7 @@ impl Lowering<'_> {
     /// The numbers of each group's rows.
     fn members(&mut self, rows: &Rows, table: &Frame) -> Result<Vec<Column>> {
         let numbers = Expr::literal(
-            Column::from_fn(&self.session.context(), table.len(), |row| row as i64)?.into(),
+            crate::exec::vectors::row_numbers_below(&self.session.context(), table.len())?.into(),
         );
         let numbered = rows.relation.clone().then(Step::Update(Update {
             assignments: vec![(ROW.into(), numbers)],
