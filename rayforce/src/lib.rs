@@ -49,7 +49,7 @@ pub use runtime::{
 };
 #[doc(hidden)]
 pub use typed::private as __private;
-pub use typed::{Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows};
+pub use typed::{Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows, Stored};
 
 /// Each field must be a [`Cell`], and becomes a column of its name.
 ///
@@ -124,6 +124,7 @@ pub use rayforce_macros::rayfall;
 /// What most programs import: the macros, the column types and the traits with methods.
 pub mod prelude {
     pub use crate::{
-        Column, Date, Guid, Query, ReadCsv, Record, Sym, Table, Time, Timespan, Timestamp, rayfall,
+        Column, Date, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time, Timespan, Timestamp,
+        rayfall,
     };
 }

@@ -89,30 +89,30 @@ impl Dictionary {
 
 /// Gives codes to texts, extending a dictionary.
 #[derive(Default)]
-pub(super) struct Interner {
+pub(crate) struct Interner {
     base: Arc<Dictionary>,
     added: Layer,
 }
 
 impl Interner {
-    pub(super) fn extending(base: Arc<Dictionary>) -> Interner {
+    pub(crate) fn extending(base: Arc<Dictionary>) -> Interner {
         Interner { added: Layer { first_code: base.len(), ..Layer::default() }, base }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.added.end()
     }
 
     /// The code of `text`, which is UTF-8.
     #[inline]
-    pub(super) fn intern(&mut self, text: &[u8]) -> usize {
+    pub(crate) fn intern(&mut self, text: &[u8]) -> usize {
         self.added.find(text).or_else(|| self.base.find(text)).unwrap_or_else(|| {
             self.added.push(Sym::new(&String::from_utf8_lossy(text)));
             self.added.end() - 1
         })
     }
 
-    pub(super) fn finish(self) -> Arc<Dictionary> {
+    pub(crate) fn finish(self) -> Arc<Dictionary> {
         if self.added.syms.is_empty() {
             return self.base;
         }

@@ -1,11 +1,12 @@
 //! Named columns of one length: a table without its Rust row type.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-use super::{Column, DataType, Sym};
+use super::{Column, DataType, Source, Sym, Unread};
 use crate::runtime::{Result, bail};
 
 /// A column's type, and where it may hold nulls.
@@ -52,8 +53,14 @@ pub struct Field {
 #[derive(Clone)]
 pub struct Frame {
     fields: Arc<[Field]>,
-    columns: Arc<[Column]>,
+    columns: Columns,
     len: usize,
+}
+
+#[derive(Clone)]
+enum Columns {
+    Held(Arc<[Column]>),
+    Unread(Arc<Unread>),
 }
 
 impl Frame {
@@ -93,7 +100,14 @@ impl Frame {
             );
             debug_assert!(field.ty.nullable || column.null_count() == 0, "{}", field.name);
         }
-        Frame { fields, columns: columns.into(), len }
+        Frame { fields, columns: Columns::Held(columns.into()), len }
+    }
+
+    /// A frame that reads its columns from `source` when they are wanted.
+    pub(crate) fn of_source(fields: Arc<[Field]>, source: Arc<dyn Source>) -> Frame {
+        let len = source.blocks().last().map_or(0, |block| block.rows.end);
+        let columns = Columns::Unread(Arc::new(Unread::new(fields.clone(), source)));
+        Frame { fields, columns, len }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -105,9 +119,37 @@ impl Frame {
         &self.fields
     }
 
-    /// Its columns, in the order of its fields.
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
+    /// Its columns, in the order of its fields. Fails only if they are in a file that is damaged.
+    pub fn columns(&self) -> Result<&[Column]> {
+        match &self.columns {
+            Columns::Held(columns) => Ok(columns),
+            Columns::Unread(unread) => unread.columns(),
+        }
+    }
+
+    /// Like [`Self::columns`], but reads just one.
+    pub(crate) fn column(&self, position: usize) -> Result<&Column> {
+        match &self.columns {
+            Columns::Held(columns) => Ok(&columns[position]),
+            Columns::Unread(unread) => unread.column(position),
+        }
+    }
+
+    /// Like [`Self::column`], but reads just these rows.
+    pub(crate) fn slice(&self, position: usize, rows: Range<usize>) -> Result<Column> {
+        match &self.columns {
+            Columns::Held(columns) => Ok(columns[position].slice(rows)),
+            Columns::Unread(unread) => unread.slice(position, rows),
+        }
+    }
+
+    /// The columns that are in memory: all of them, unless it has a source.
+    pub(crate) fn held(&self) -> &[Column] {
+        if let Columns::Held(columns) = &self.columns { columns } else { &[] }
+    }
+
+    pub(crate) fn unread(&self) -> Option<&Unread> {
+        if let Columns::Unread(unread) = &self.columns { Some(unread) } else { None }
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
@@ -115,11 +157,13 @@ impl Frame {
     }
 }
 
-/// Frames are equal when their names, types and values are.
+/// Frames are equal when their names, types and values are. One that cannot be read equals none.
 impl PartialEq for Frame {
     fn eq(&self, other: &Frame) -> bool {
         let same_names =
             self.fields.iter().map(|f| &f.name).eq(other.fields.iter().map(|f| &f.name));
-        same_names && self.len == other.len && self.columns == other.columns
+        same_names
+            && self.len == other.len
+            && matches!((self.columns(), other.columns()), (Ok(ours), Ok(theirs)) if ours == theirs)
     }
 }

@@ -1,6 +1,7 @@
 //! Values, columns and untyped tables.
 
 mod builder;
+pub(crate) mod bytes;
 mod change;
 mod chunk;
 mod column;
@@ -17,6 +18,7 @@ mod primitive;
 mod print;
 mod read;
 mod serialize;
+mod source;
 mod stats;
 mod sym;
 mod text;
@@ -28,7 +30,7 @@ pub(crate) mod word;
 pub(crate) use builder::{ColumnBuilder, append_validity};
 pub(crate) use chunk::{Chunk, Values};
 pub use column::Column;
-pub(crate) use dictionary::Dictionary;
+pub(crate) use dictionary::{Dictionary, Interner};
 pub use domain::Domain;
 pub use frame::{ColumnType, Field, Frame};
 pub use guid::Guid;
@@ -37,6 +39,7 @@ pub(crate) use mask::{MORSEL, Mask, morsels, ranges};
 pub use primitive::Primitive;
 pub(crate) use print::cut_short;
 pub use rayforce_syntax::DataType;
+pub(crate) use source::{Block, Source, Unread, Zone, get_or_try};
 pub use stats::Stats;
 pub use sym::Sym;
 pub use time::{Date, Time, Timespan, Timestamp};

@@ -127,19 +127,24 @@ fn cell(content: fmt::Arguments<'_>) -> String {
 
 impl Display for Frame {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (len, half, count) = (self.len(), SHOWN_ROWS / 2, self.columns().len());
-        let rows: Vec<Option<usize>> = match len > SHOWN_ROWS {
-            true => (0..half).map(Some).chain([None]).chain((len - half..len).map(Some)).collect(),
-            false => (0..len).map(Some).collect(),
-        };
-        let cells = self.fields().iter().zip(self.columns()).map(|(field, column)| {
-            let head = [cell(format_args!("{}", field.name)), field.ty.dtype.name().into()];
-            let body = rows.iter().map(|row| match row {
-                Some(row) => cell(format_args!("{:#}", column.value(*row))),
-                None => "..".into(),
-            });
-            head.into_iter().chain(body).collect()
+        let (len, half, count) = (self.len(), SHOWN_ROWS / 2, self.fields().len());
+        let (first, last) =
+            if len > SHOWN_ROWS { (0..half, len - half..len) } else { (0..len, 0..0) };
+        let lines = 2 + first.len() + last.len() + usize::from(!last.is_empty());
+        let cells = self.fields().iter().enumerate().map(|(position, field)| {
+            let mut cells =
+                vec![cell(format_args!("{}", field.name)), field.ty.dtype.name().into()];
+            for rows in [&first, &last].into_iter().filter(|rows| !rows.is_empty()) {
+                cells.extend((rows.start > 0).then(|| "..".into()));
+                let values = self.slice(position, rows.clone())?;
+                cells.extend(values.iter().map(|value| cell(format_args!("{value:#}"))));
+            }
+            Ok(cells)
         });
+        let cells = match cells.collect::<crate::runtime::Result<Vec<_>>>() {
+            Ok(cells) => cells.into_iter(),
+            Err(error) => return write!(f, "error: {error}"),
+        };
         let widest = |cells: &Vec<String>| cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
         let mut room = f.width().unwrap_or(usize::MAX).saturating_sub(1);
         let fitting = cells.enumerate().take_while(|(index, cells)| {
@@ -165,7 +170,7 @@ impl Display for Frame {
         };
 
         writeln!(f, "┌{}┐", rule("┬"))?;
-        for line in 0..rows.len() + 2 {
+        for line in 0..lines {
             if line == 2 {
                 writeln!(f, "├{}┤", rule("┼"))?;
             }

@@ -72,16 +72,17 @@ impl Serialize for Column {
 
 impl Serialize for Frame {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq((0..self.len()).map(|row| Row(self, row)))
+        let columns = self.columns().map_err(serde::ser::Error::custom)?;
+        serializer.collect_seq((0..self.len()).map(|row| Row(self, columns, row)))
     }
 }
 
-struct Row<'f>(&'f Frame, usize);
+struct Row<'f>(&'f Frame, &'f [Column], usize);
 
 impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Row(frame, row) = self;
-        let cells = frame.fields().iter().zip(frame.columns());
+        let Row(frame, columns, row) = self;
+        let cells = frame.fields().iter().zip(*columns);
         serializer.collect_map(cells.map(|(field, column)| (&field.name, column.value(*row))))
     }
 }

@@ -182,9 +182,7 @@ impl Value {
         match self {
             Value::Vector(items) => 1 + items.nesting(),
             Value::Dict(dict) => 1 + dict.keys.nesting().max(dict.values.nesting()),
-            Value::Table(table) => {
-                2 + table.columns().iter().map(Column::nesting).max().unwrap_or(0)
-            }
+            Value::Table(table) => 2 + table.held().iter().map(Column::nesting).max().unwrap_or(0),
             Value::Function(function) => function.0.nesting(),
             _ => 0,
         }

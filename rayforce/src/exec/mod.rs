@@ -77,7 +77,7 @@ impl Run<'_> {
             Op::Scan { table, columns } => {
                 let table = &self.inputs.tables[*table];
                 let columns =
-                    columns.iter().map(|&(id, position)| (id, table.columns()[position].clone()));
+                    columns.iter().map(|&(id, position)| (id, table.held()[position].clone()));
                 Ok(Stream::of_columns(table.len(), columns))
             }
             Op::Filter(conditions) => {

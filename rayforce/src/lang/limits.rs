@@ -115,7 +115,7 @@ fn columns(value: &Value) -> Vec<&Column> {
     match value {
         Value::Vector(items) => vec![items],
         Value::Dict(dict) => vec![dict.keys(), dict.values()],
-        Value::Table(table) => table.columns().iter().collect(),
+        Value::Table(table) => table.held().iter().collect(),
         _ => Vec::new(),
     }
 }

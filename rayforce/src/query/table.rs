@@ -81,10 +81,10 @@ impl<S> Table<S> {
         self.frame.fields()
     }
 
-    /// The column of this name. Fails if there is none.
+    /// The column of this name. Fails if there is none, or if it is in a file that is damaged.
     pub fn column(&self, name: &str) -> Result<&Column> {
-        let found = self.frame.position(name).map(|position| &self.frame.columns()[position]);
-        found.ok_or_else(|| unknown_column(name, self.fields().iter().map(|field| &field.name)))
+        let unknown = || unknown_column(name, self.fields().iter().map(|field| &field.name));
+        self.frame.column(self.frame.position(name).ok_or_else(unknown)?)
     }
 
     /// The same columns, without the row type.

@@ -20,6 +20,7 @@ mod record;
 mod scope;
 mod select;
 mod shape;
+mod stored;
 mod tag;
 mod update;
 mod window;
@@ -28,6 +29,7 @@ pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
 pub use record::{Readable, Record, Rows};
 pub use scope::Col;
+pub use stored::Stored;
 pub use update::Key;
 
 /// Not an API: generated code names these, and they change without notice.

@@ -102,7 +102,7 @@ impl<S> Table<S> {
     where
         S: Readable<Row = R>,
     {
-        let mut columns: Vec<_> = S::layout().order().zip(self.frame().columns()).collect();
+        let mut columns: Vec<_> = S::layout().order().zip(self.frame().held()).collect();
         columns.sort_unstable_by_key(|(position, _)| *position);
         let types = columns.iter().map(|(_, column)| column.dtype());
         debug_assert!(types.eq(S::dtypes()), "{:?}", self.fields());
@@ -147,7 +147,7 @@ impl<S: Record> Table<S> {
     }
 
     fn chosen<T>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> &Column {
-        &self.frame().columns()[field(Columns::ALL).position]
+        &self.frame().held()[field(Columns::ALL).position]
     }
 }
 

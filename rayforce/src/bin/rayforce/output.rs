@@ -48,10 +48,10 @@ impl Printer {
 }
 
 fn may_hold_dict(value: &Value) -> bool {
-    let is_nested = |column: &Column| matches!(column.dtype(), DataType::Any | DataType::List(_));
+    let is_nested = |dtype| matches!(dtype, DataType::Any | DataType::List(_));
     match value {
-        Value::Table(table) => table.columns().iter().any(is_nested),
-        Value::Vector(items) => is_nested(items),
+        Value::Table(table) => table.fields().iter().any(|field| is_nested(field.ty.dtype)),
+        Value::Vector(items) => is_nested(items.dtype()),
         _ => true,
     }
 }
@@ -72,7 +72,7 @@ fn write_csv(out: impl Write, value: &Value) -> csv::Result<()> {
             writer.write_record(
                 table.fields().iter().map(|field| cell(&Value::Sym(field.name.clone()))),
             )?;
-            table.columns().iter().collect()
+            table.columns().map_err(io::Error::other)?.iter().collect()
         }
         Value::Dict(dict) => vec![dict.keys(), dict.values()],
         Value::Vector(items) => vec![items],

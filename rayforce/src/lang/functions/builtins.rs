@@ -219,7 +219,7 @@ impl Session {
             Frame::from_parts([].into(), Vec::new(), 1)
         };
         let result =
-            self.select(frame, Select { outputs, ..Select::default() })?.columns()[0].clone();
+            self.select(frame, Select { outputs, ..Select::default() })?.columns()?[0].clone();
         let is_atom = class == Class::Aggregate || (len.is_none() && class != Class::Collection);
         Ok(if is_atom { result.value(0) } else { result.into() })
     }
@@ -256,7 +256,7 @@ fn cast(session: &mut Session, args: &[Value]) -> Result<Value> {
                 tables::table(&dict.keys().clone().into(), dict.values())
             }
             ("DICT", Value::Table(table)) => {
-                tables::dict_of(table, table.columns().iter().cloned().map(Value::Vector))
+                tables::dict_of(table, table.columns()?.iter().cloned().map(Value::Vector))
             }
             ("LIST", Value::Vector(items)) => {
                 session.reserve(items.len(), ITEM_BYTES)?;

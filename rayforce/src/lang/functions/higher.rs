@@ -38,7 +38,7 @@ fn items(session: &Session, xs: &Value) -> Result<Column> {
         Value::Vector(items) => Ok(items.clone()),
         Value::Dict(dict) => Ok(dict.values().clone()),
         Value::Table(table) => {
-            session.reserve(table.len(), (table.columns().len() + 16) * ITEM_BYTES)?;
+            session.reserve(table.len(), (table.fields().len() + 16) * ITEM_BYTES)?;
             Ok(Column::from_list(
                 (0..table.len()).map(|row| tables::row(table, row)).collect::<Result<Vec<_>>>()?,
             ))

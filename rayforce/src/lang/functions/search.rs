@@ -181,7 +181,7 @@ fn contains(session: &mut Session, x: &Value, set: &Value) -> Result<Value> {
         return found.map(Value::Vector);
     }
     let set = match set {
-        Value::Table(table) if let [only] = table.columns() => only.clone(),
+        Value::Table(table) if let [only] = table.columns()? => only.clone(),
         Value::Dict(_) | Value::Table(_) | Value::Function(_) => {
             return Err(expected("an atom or a vector", set));
         }
@@ -212,9 +212,9 @@ fn distinct(session: &mut Session, x: &Value) -> Result<Value> {
         session.options.run(&Relation::scan(table).then(Step::Distinct(Vec::new())))
     };
     match x {
-        Value::Table(table) if table.columns().iter().any(is_list) => {
+        Value::Table(table) if table.columns()?.iter().any(is_list) => {
             let firsts =
-                first_positions(session, &tables::rows_as_lists(session, table.columns())?)?;
+                first_positions(session, &tables::rows_as_lists(session, table.columns()?)?)?;
             rearranged(x, |items| session.gather(items, &firsts))
         }
         Value::Table(table) => of_table(session, table.clone()).map(Value::Table),
@@ -228,7 +228,7 @@ fn distinct(session: &mut Session, x: &Value) -> Result<Value> {
                 None if is_list(items) => first_positions(session, items)
                     .and_then(|firsts| session.gather(items, &firsts)),
                 None => Ok(of_table(session, Frame::new([("x".into(), items.clone())])?)?
-                    .columns()[0]
+                    .columns()?[0]
                     .clone()),
             })
         }
@@ -280,7 +280,7 @@ fn sift(session: &mut Session, args: &[Value], keeps_found: bool) -> Result<Valu
                 .map(|field| tables::column(b, &field.name).cloned())
                 .collect::<Result<Vec<_>>>()?;
             (
-                tables::rows_as_lists(session, a.columns())?.into(),
+                tables::rows_as_lists(session, a.columns()?)?.into(),
                 tables::rows_as_lists(session, &same_order)?.into(),
             )
         }
@@ -320,7 +320,7 @@ pub(super) fn group(session: &mut Session, items: &Column) -> Result<Dict> {
     };
     let groups =
         session.select(Frame::new([("key".into(), keys), ("row".into(), rows)])?, select)?;
-    Dict::new(session.gather(items, &groups.columns()[1])?, groups.columns()[2].clone())
+    Dict::new(session.gather(items, &groups.columns()?[1])?, groups.columns()?[2].clone())
 }
 
 /// How many items are at most `passed` against each y, plus `offset`.

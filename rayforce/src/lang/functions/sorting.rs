@@ -99,7 +99,7 @@ fn best(session: &mut Session, args: &[Value], descending: bool) -> Result<Value
         take: Some(Take::Range { start: 0, count }),
         ..Select::default()
     };
-    Ok(session.select(Frame::new([("x".into(), items)])?, select)?.columns()[0].clone().into())
+    Ok(session.select(Frame::new([("x".into(), items)])?, select)?.columns()?[0].clone().into())
 }
 
 fn sorted_table(session: &mut Session, args: &[Value], descending: bool) -> Result<Value> {

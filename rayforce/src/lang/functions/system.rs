@@ -8,7 +8,7 @@ use std::path::Path;
 use super::arguments::{string, symbols, type_name};
 use super::text::{format, write_value};
 use super::{ANY, natives, sequences};
-use crate::data::{Column, DataType, Dict, Sym, Value, cut_short};
+use crate::data::{Column, ColumnBuilder, DataType, Dict, Field, Sym, Value, cut_short};
 use crate::lang::{Script, Session, code};
 use crate::plan::suggestion;
 use crate::query::{CsvOptions, Table};
@@ -65,13 +65,12 @@ fn meta(_: &mut Session, args: &[Value]) -> Result<Value> {
     let (x, name) = (&args[0], ("type", Value::Sym(type_name(&args[0]).into())));
     Ok(match x {
         Value::Table(table) => {
-            let types = table
-                .columns()
-                .iter()
-                .map(|column| Value::Sym(type_name(&column.clone().into()).into()));
+            let empty = |field: &Field| ColumnBuilder::new(field.ty.dtype).finish().into();
+            let types =
+                table.fields().iter().map(|field| Value::Sym(type_name(&empty(field)).into()));
             record([
                 name,
-                ("len", Value::I64(table.columns().len() as i64)),
+                ("len", Value::I64(table.fields().len() as i64)),
                 ("columns", super::tables::dict_of(table, types)?),
             ])
         }

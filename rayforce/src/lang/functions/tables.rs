@@ -34,15 +34,15 @@ fn names(table: &Frame) -> impl Iterator<Item = Sym> {
 
 pub(super) fn column<'t>(table: &'t Frame, name: &str) -> Result<&'t Column> {
     let known = table.fields().iter().map(|field| field.name.as_str());
-    let found = table.position(name).map(|position| &table.columns()[position]);
-    found.ok_or_else(|| error!(Domain, "there is no column `{name}`{}", suggestion(name, known)))
+    let unknown = || error!(Domain, "there is no column `{name}`{}", suggestion(name, known));
+    table.column(table.position(name).ok_or_else(unknown)?)
 }
 
 pub(super) fn map_columns(
     table: &Frame,
     map: impl FnMut(&Column) -> Result<Column>,
 ) -> Result<Frame> {
-    Frame::new(names(table).zip(table.columns().iter().map(map).collect::<Result<Vec<_>>>()?))
+    Frame::new(names(table).zip(table.columns()?.iter().map(map).collect::<Result<Vec<_>>>()?))
 }
 
 /// A dict from the column names to these values.
@@ -51,7 +51,8 @@ pub(super) fn dict_of(table: &Frame, values: impl Iterator<Item = Value>) -> Res
 }
 
 pub(super) fn row(table: &Frame, row: usize) -> Result<Value> {
-    dict_of(table, table.columns().iter().map(|column| column.value(row)))
+    let value = |position| Ok(table.slice(position, row..row + 1)?.value(0));
+    dict_of(table, (0..table.fields().len()).map(value).collect::<Result<Vec<_>>>()?.into_iter())
 }
 
 /// A list with a list of each row's values.
@@ -125,7 +126,7 @@ fn values(session: &mut Session, args: &[Value]) -> Result<Value> {
         Value::Dict(dict) => session
             .reserve(dict.values().len(), ITEM_BYTES)
             .map(|()| Value::list(dict.values().iter())),
-        Value::Table(table) => Ok(Value::list(table.columns().iter().cloned().map(Value::Vector))),
+        Value::Table(table) => Ok(Value::list(table.columns()?.iter().cloned().map(Value::Vector))),
         other => Err(expected("a dict or a table", other)),
     }
 }
@@ -208,8 +209,8 @@ pub(super) fn merged(session: &mut Session, a: &Dict, b: &Dict) -> Result<Dict> 
 
 fn xcol(_: &mut Session, args: &[Value]) -> Result<Value> {
     let (table, names) = (arguments::table(&args[0])?, symbols(&args[1])?);
-    check_lengths(names.len(), table.columns().len())?;
-    Frame::new(names.into_iter().zip(table.columns().iter().cloned())).map(Value::Table)
+    check_lengths(names.len(), table.fields().len())?;
+    Frame::new(names.into_iter().zip(table.columns()?.iter().cloned())).map(Value::Table)
 }
 
 fn chosen(table: &Frame, names: Vec<Sym>) -> Result<Frame> {
@@ -227,7 +228,7 @@ fn xcols(_: &mut Session, args: &[Value]) -> Result<Value> {
 
 /// Each row's key: its value in one column, or a list of its values in several.
 fn row_keys(session: &Session, table: &Frame, names: &Value) -> Result<Column> {
-    match chosen(table, symbols(names)?)?.columns() {
+    match chosen(table, symbols(names)?)?.columns()? {
         [] => bail!(Domain, "a key needs at least one column"),
         [only] => session.reserve(only.len(), ITEM_BYTES).map(|()| Column::from_list(only.iter())),
         several => rows_as_lists(session, several),
@@ -245,7 +246,7 @@ fn xkey(session: &mut Session, args: &[Value]) -> Result<Value> {
         bail!(Domain, "the key {} is repeated", keys.value(row as usize));
     }
     let rest = chosen(table, names(table).filter(|name| !key_names.contains(name)).collect())?;
-    session.reserve(keys.len(), (rest.columns().len() + 16) * ITEM_BYTES)?;
+    session.reserve(keys.len(), (rest.fields().len() + 16) * ITEM_BYTES)?;
     let rows = (0..keys.len()).map(|index| row(&rest, index)).collect::<Result<Vec<_>>>()?;
     Dict::new(keys, Column::from_list(rows)).map(Value::Dict)
 }
@@ -270,7 +271,7 @@ fn modify(session: &mut Session, args: &[Value]) -> Result<Value> {
         atom => session.gather_by(&collapse(vec![atom]), table.len(), |_| 0)?,
     };
     let columns = names(table)
-        .zip(table.columns())
+        .zip(table.columns()?)
         .map(|(known, old)| (known.clone(), if known == *name { &new } else { old }.clone()));
     Frame::new(columns).map(Value::Table)
 }

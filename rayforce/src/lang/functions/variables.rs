@@ -68,7 +68,8 @@ impl Session {
         let is_temporal = as_vector(whole).map_or(whole.dtype(), Column::dtype).is_temporal();
         let found = match (whole, Builtin::from_suffix(name)) {
             (Value::Table(table), _) => {
-                table.position(name).map(|position| table.columns()[position].clone().into())
+                let column = table.position(name).map(|position| table.column(position));
+                column.transpose()?.cloned().map(Value::Vector)
             }
             (Value::Dict(dict), _) => dict
                 .keys()

@@ -166,7 +166,10 @@ fn frame_of(
 /// Lets `ungroup` flatten a stored table's lists whose cells are of mixed types.
 pub(super) fn with_typed_lists(relation: Relation) -> Result<Relation> {
     let Step::Scan(frame) = relation.step() else { return Ok(relation) };
-    let columns = frame.fields().iter().zip(frame.columns()).map(|(field, column)| {
+    if frame.fields().iter().all(|field| field.ty.dtype != DataType::Any) {
+        return Ok(relation);
+    }
+    let columns = frame.fields().iter().zip(frame.columns()?).map(|(field, column)| {
         let column = match column.dtype() {
             DataType::Any => {
                 let cell = |cell: Value| {
@@ -178,8 +181,5 @@ pub(super) fn with_typed_lists(relation: Relation) -> Result<Relation> {
         };
         Ok((field.name.clone(), column))
     });
-    match frame.columns().iter().any(|column| column.dtype() == DataType::Any) {
-        true => Frame::new(columns.collect::<Result<Vec<_>>>()?).map(Relation::scan),
-        false => Ok(relation),
-    }
+    Frame::new(columns.collect::<Result<Vec<_>>>()?).map(Relation::scan)
 }

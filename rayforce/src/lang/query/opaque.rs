@@ -52,7 +52,7 @@ impl Lowering<'_> {
             .chain([(ONE.into(), Expr::literal(Value::B8(true)))]);
         let table = select(Select { outputs: named.collect(), ..Select::default() })?;
         let mut bindings: Vec<Binding> =
-            table.columns()[..columns.len()].iter().cloned().map(Binding::Column).collect();
+            table.columns()?[..columns.len()].iter().cloned().map(Binding::Column).collect();
         if !outputs.is_empty() {
             let earlier: Vec<Named> = rows
                 .earlier
@@ -64,7 +64,7 @@ impl Lowering<'_> {
                 select(Select { by: rows.by.clone(), outputs: earlier, ..Select::default() })?;
             let each = outputs
                 .iter()
-                .filter_map(|name| Some(results.columns()[results.position(name)?].clone()));
+                .filter_map(|name| Some(results.held()[results.position(name)?].clone()));
             let is_reduced = is_grouped || (results.len() == 1 && table.len() != 1);
             bindings.extend(each.map(if is_reduced { Binding::Output } else { Binding::Column }));
         }
@@ -124,7 +124,7 @@ impl Lowering<'_> {
             ..Select::default()
         };
         let groups = self.session.options.run(&numbered.then(Step::Select(groups)))?;
-        Ok(groups.columns()[rows.by.len() + 1]
+        Ok(groups.columns()?[rows.by.len() + 1]
             .iter()
             .filter_map(|list| functions::as_vector(&list).cloned())
             .collect())

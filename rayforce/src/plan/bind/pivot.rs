@@ -30,7 +30,7 @@ impl Binder<'_> {
         }
         let ty = ColumnType { nullable: true, ..self.plan[value].ty };
         let names: Vec<Sym> =
-            heads.columns()[index.len()].iter().map(|head| format!("{head:#}").into()).collect();
+            heads.columns()?[index.len()].iter().map(|head| format!("{head:#}").into()).collect();
         let cells: Vec<_> =
             names.iter().map(|name| self.plan.add_column(name.clone(), ty)).collect();
         let (head, value) = (self.plan.column_expr(head), self.plan.column_expr(value));

@@ -27,9 +27,9 @@ fn a_column_is_one_narrow_chunk_with_symbols_in_order_of_appearance() {
     for threads in 1..=3 {
         let runtime = Runtime::builder().threads(threads).build().unwrap();
         let frame = read_text(&text, &CsvOptions::new().runtime(&runtime), &wanted).unwrap();
-        let storage = frame.columns().iter().map(|column| (column.chunk_count(), column.width()));
+        let storage = frame.held().iter().map(|column| (column.chunk_count(), column.width()));
         assert!(storage.eq([(1, Some(Width::I16)), (1, Some(Width::I16)), (1, None)]));
-        assert!(frame.columns()[0].dictionary().unwrap().iter().map(Sym::as_str).eq(&firsts));
+        assert!(frame.held()[0].dictionary().unwrap().iter().map(Sym::as_str).eq(&firsts));
     }
 }
 
@@ -42,7 +42,7 @@ fn fields_are_matched_by_name_and_checked() {
     ];
     let read = |text: &str| read_text(text, &CsvOptions::new(), &wanted);
     let frame = read("note,x,side,x,size\n,?,,?,-128\n").unwrap();
-    let row: Vec<Value> = frame.columns().iter().map(|column| column.value(0)).collect();
+    let row: Vec<Value> = frame.held().iter().map(|column| column.value(0)).collect();
     assert_eq!(row, [Value::I16(-128), Value::Null(DataType::Sym), Value::Str("".into())]);
     assert!(frame.fields().iter().eq(wanted.iter().map(|(field, _)| field)));
     for (text, complaint) in [
