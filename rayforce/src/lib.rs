@@ -40,8 +40,8 @@ mod store;
 mod typed;
 
 pub use data::{
-    Column, ColumnType, DataType, Date, Dict, Field, Frame, Function, Guid, Primitive, Stats, Sym,
-    Time, Timespan, Timestamp, Value,
+    AnyDecimal, Column, ColumnType, DataType, Date, Dict, Field, Frame, Function, Guid, Primitive,
+    Stats, Sym, Time, Timespan, Timestamp, Value,
 };
 pub use query::*;
 pub use runtime::{

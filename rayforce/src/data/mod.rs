@@ -39,6 +39,7 @@ pub(crate) use mask::{MORSEL, Mask, morsels, ranges};
 pub use primitive::Primitive;
 pub(crate) use print::cut_short;
 pub use rayforce_syntax::DataType;
+pub use rayforce_syntax::decimal::AnyDecimal;
 pub(crate) use source::{Block, Source, Unread, Zone, get_or_try};
 pub use stats::Stats;
 pub use sym::Sym;

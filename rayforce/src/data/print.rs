@@ -25,6 +25,7 @@ impl Display for Value {
             Value::U64(n) => write!(f, "{n}"),
             Value::F32(x) => write!(f, "{x:?}"),
             Value::F64(x) => write!(f, "{x:?}"),
+            Value::Decimal(decimal) => write!(f, "{decimal}"),
             Value::Date(date) => write!(f, "{date}"),
             Value::Time(time) => write!(f, "{time}"),
             Value::Timestamp(instant) => write!(f, "{instant}"),
@@ -176,7 +177,7 @@ impl Display for Frame {
             }
             for ((cells, width), field) in cells.iter().zip(&widths).zip(self.fields().iter()) {
                 let (text, gap) = (&cells[line], " ".repeat(width - cells[line].width()));
-                match field.ty.dtype.is_number() {
+                match field.ty.dtype.is_number() || field.ty.dtype.is_decimal() {
                     true => write!(f, "│ {gap}{text} ")?,
                     false => write!(f, "│ {text}{gap} ")?,
                 }

@@ -1,4 +1,4 @@
-//! serde support. A table is a sequence of maps; symbols, guids and times are strings.
+//! serde support. A table is a sequence of maps; symbols, guids, decimals and times are strings.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -47,6 +47,7 @@ impl Serialize for Value {
             Value::U64(n) => n.serialize(serializer),
             Value::F32(x) => x.serialize(serializer),
             Value::F64(x) => x.serialize(serializer),
+            Value::Decimal(decimal) => serializer.collect_str(decimal),
             Value::Date(date) => date.serialize(serializer),
             Value::Time(time) => time.serialize(serializer),
             Value::Timestamp(instant) => instant.serialize(serializer),

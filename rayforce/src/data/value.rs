@@ -6,7 +6,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::word::KeyMap;
-use super::{Column, DataType, Date, Frame, Guid, Primitive, Sym, Time, Timespan, Timestamp};
+use super::{
+    AnyDecimal, Column, DataType, Date, Frame, Guid, Primitive, Sym, Time, Timespan, Timestamp,
+};
 use crate::runtime::{Result, bail};
 
 /// Any Rayfall value. Clones share their contents.
@@ -33,6 +35,8 @@ pub enum Value {
     F32(f32),
     /// A 64-bit float.
     F64(f64),
+    /// An exact decimal.
+    Decimal(AnyDecimal),
     /// A calendar day.
     Date(Date),
     /// A time of day.
@@ -127,6 +131,7 @@ impl Value {
             Value::U64(_) => DataType::U64,
             Value::F32(_) => DataType::F32,
             Value::F64(_) => DataType::F64,
+            Value::Decimal(decimal) => decimal.dtype(),
             Value::Date(_) => DataType::Date,
             Value::Time(_) => DataType::Time,
             Value::Timestamp(_) => DataType::Timestamp,
@@ -200,6 +205,7 @@ impl Value {
             Value::U64(n) => n,
             Value::F32(x) => f64::from(x).to_bits(),
             Value::F64(x) => x.to_bits(),
+            Value::Decimal(decimal) => decimal.units() as u64,
             Value::Date(date) => date.unix_days() as u64,
             Value::Time(time) => time.millis() as u64,
             Value::Timestamp(instant) => instant.unix_nanos() as u64,
@@ -220,6 +226,9 @@ impl Value {
             DataType::U64 => Value::U64(word),
             DataType::F32 => Value::F32(f64::from_bits(word) as f32),
             DataType::F64 => Value::F64(f64::from_bits(word)),
+            DataType::Decimal(scale) => {
+                AnyDecimal::new(word as i64, scale).map_or(Value::Null(dtype), Value::Decimal)
+            }
             DataType::Date => Value::Date(Date::from_unix_days(word as i32)),
             DataType::Time => Value::Time(Time::from_millis(word as i32)),
             DataType::Timestamp => Value::Timestamp(Timestamp::from_unix_nanos(word as i64)),

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rayforce_syntax::temporal;
+use rayforce_syntax::{decimal, temporal};
 
 use crate::data::DataType;
 use crate::data::word::Bounds;
@@ -21,6 +21,9 @@ pub(crate) fn word(dtype: DataType, text: &[u8]) -> Option<u64> {
         DataType::U64 => std_parse(text),
         DataType::F32 => fast_float2::parse::<f32, _>(text).ok().map(|x| f64::from(x).to_bits()),
         DataType::F64 => fast_float2::parse::<f64, _>(text).ok().map(f64::to_bits),
+        DataType::Decimal(scale) => {
+            decimal::parse_units(text, scale).ok().map(|units| units as u64)
+        }
         DataType::Date => temporal::parse_date(text).map(|days| days as u64),
         DataType::Time => temporal::parse_time(text).map(|millis| millis as u64),
         DataType::Timestamp => temporal::parse_timestamp(text).map(|nanos| nanos as u64),

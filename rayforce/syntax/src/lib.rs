@@ -6,6 +6,7 @@ mod builtins;
 pub mod calendar;
 mod chain;
 mod change;
+pub mod decimal;
 mod error;
 mod forms;
 mod joins;

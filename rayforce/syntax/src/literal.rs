@@ -97,7 +97,7 @@ fn numeric(word: &str) -> Result<Literal, String> {
     let whole = |suffix: char| unsigned.strip_suffix(suffix).is_some_and(all_digits);
     let (literal, expected) = if word.starts_with("0N") {
         let spelt = |dtype: &DataType| dtype.null_literal() == word;
-        let dtype = DataType::ATOMS.into_iter().find(spelt);
+        let dtype = DataType::atoms().find(spelt);
         (dtype.or((word == "0N").then_some(DataType::I64)).map(Literal::Null), "a typed null")
     } else if let Some(hex) = word.strip_prefix("0x") {
         let is_byte = hex.len() <= 2 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -153,7 +153,7 @@ mod tests {
         for (word, literal) in cases {
             assert_eq!(classify(word), Ok(Some(literal)), "{word}");
         }
-        for dtype in DataType::ATOMS {
+        for dtype in DataType::atoms() {
             assert_eq!(classify(dtype.null_literal()), Ok(Some(Null(dtype))));
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::decimal::MAX_SCALE;
+
 /// The type of a column's values, apart from whether they may be null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DataType {
@@ -23,6 +25,9 @@ pub enum DataType {
     F32,
     /// A 64-bit float.
     F64,
+    /// An exact number with this many digits after its point, from 0 to 18. It is held as an
+    /// `i64` count of units of the last digit.
+    Decimal(u8),
     /// A calendar day.
     Date,
     /// A time of day in milliseconds, which may be negative or pass 24 hours.
@@ -45,10 +50,45 @@ pub enum DataType {
 
 use DataType::*;
 
-const LEAVES: [DataType; 17] = [
-    Null, B8, U8, I16, I32, I64, U64, F32, F64, Date, Time, Timestamp, Timespan, Guid, Sym, Str,
-    Any,
-];
+macro_rules! spellings {
+    ($($dtype:ident $name:literal $null:literal)*; $($scale:literal)*) => {
+        &[
+            $(($dtype, $name, $null),)*
+            $((Decimal($scale), concat!("dec", $scale), concat!("0Nm", $scale)),)*
+        ]
+    };
+}
+
+/// Each type that is not a list, its name, and how its null is written.
+const SPELLINGS: &[(DataType, &str, &str)] = spellings! {
+    Null "null" "null"
+    B8 "b8" "0Nb"
+    U8 "u8" "0Nu"
+    I16 "i16" "0Nh"
+    I32 "i32" "0Ni"
+    I64 "i64" "0Nl"
+    U64 "u64" "0Nq"
+    F32 "f32" "0Ne"
+    F64 "f64" "0Nf"
+    Date "date" "0Nd"
+    Time "time" "0Nt"
+    Timestamp "timestamp" "0Np"
+    Timespan "timespan" "0Nn"
+    Guid "guid" "0Ng"
+    Sym "sym" "0Ns"
+    Str "str" "0Nc"
+    Any "list" "null";
+    0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18
+};
+
+const LEAVES: [DataType; SPELLINGS.len()] = {
+    let (mut leaves, mut i) = ([Null; SPELLINGS.len()], 0);
+    while i < leaves.len() {
+        leaves[i] = SPELLINGS[i].0;
+        i += 1;
+    }
+    leaves
+};
 
 const fn lists_of(items: &'static [DataType; LEAVES.len()]) -> [DataType; LEAVES.len()] {
     let mut lists = LEAVES;
@@ -78,56 +118,35 @@ impl DataType {
         List(known.find(|item| **item == self).unwrap_or(&Any))
     }
 
+    /// Every type that a typed atom can have, with decimals of each scale.
+    pub fn atoms() -> impl Iterator<Item = DataType> + Clone {
+        DEPTH_0.iter().copied().filter(|dtype| dtype.is_atom())
+    }
+
+    fn spelling(self) -> (&'static str, &'static str) {
+        match (SPELLINGS.iter().find(|(dtype, ..)| *dtype == self), self) {
+            (Some((_, name, null)), _) => (name, null),
+            (None, Decimal(_)) => ("decimal", "null"),
+            (None, _) => Any.spelling(),
+        }
+    }
+
     /// The name that Rayfall prints for an atom of this type.
     pub fn name(self) -> &'static str {
-        match self {
-            Null => "null",
-            B8 => "b8",
-            U8 => "u8",
-            I16 => "i16",
-            I32 => "i32",
-            I64 => "i64",
-            U64 => "u64",
-            F32 => "f32",
-            F64 => "f64",
-            Date => "date",
-            Time => "time",
-            Timestamp => "timestamp",
-            Timespan => "timespan",
-            Guid => "guid",
-            Sym => "sym",
-            Str => "str",
-            Any | List(_) => "list",
-        }
+        self.spelling().0
     }
 
     /// The atom type of this name, in any case.
     pub fn from_name(name: &str) -> Option<DataType> {
-        let named = Self::ATOMS.map(|atom| (atom.name(), atom));
-        let mut names = named.into_iter().chain([("symbol", Sym), ("bool", B8)]);
-        names.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, atom)| atom)
+        let named = SPELLINGS.iter().map(|&(dtype, name, _)| (name, dtype));
+        let mut names = named.chain([("symbol", Sym), ("bool", B8)]);
+        let found = names.find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, dtype)| dtype).filter(|dtype| dtype.is_atom())
     }
 
     /// How Rayfall spells a null of this type.
     pub fn null_literal(self) -> &'static str {
-        match self {
-            B8 => "0Nb",
-            U8 => "0Nu",
-            I16 => "0Nh",
-            I32 => "0Ni",
-            I64 => "0Nl",
-            U64 => "0Nq",
-            F32 => "0Ne",
-            F64 => "0Nf",
-            Date => "0Nd",
-            Time => "0Nt",
-            Timestamp => "0Np",
-            Timespan => "0Nn",
-            Guid => "0Ng",
-            Sym => "0Ns",
-            Str => "0Nc",
-            Null | Any | List(_) => "null",
-        }
+        self.spelling().1
     }
 
     /// Whether this is an integer type. Booleans count, as 0 and 1.
@@ -143,6 +162,11 @@ impl DataType {
     /// Whether this is an integer or a float.
     pub fn is_number(self) -> bool {
         self.is_integer() || self.is_float()
+    }
+
+    /// Whether this is a decimal, with a scale of at most 18.
+    pub fn is_decimal(self) -> bool {
+        matches!(self, Decimal(0..=MAX_SCALE))
     }
 
     /// Whether this is `Sym` or `Str`.
@@ -165,9 +189,9 @@ impl DataType {
         self.is_instant() || self.is_duration()
     }
 
-    /// Whether this is one of [`Self::ATOMS`].
+    /// Whether this is one of [`Self::atoms`].
     pub fn is_atom(self) -> bool {
-        !matches!(self, Null | Any | List(_))
+        !matches!(self, Null | Any | List(_) | Decimal(_)) || self.is_decimal()
     }
 }
 
@@ -175,7 +199,23 @@ impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             List(item) if **item != Any => write!(f, "list<{item}>"),
+            Decimal(scale) => write!(f, "dec{scale}"),
             _ => f.write_str(self.name()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_atom_has_a_name_and_a_list() {
+        assert!((0..=MAX_SCALE).all(|scale| DataType::atoms().any(|t| t == Decimal(scale))));
+        for dtype in DataType::atoms() {
+            assert_eq!(DataType::from_name(&dtype.to_string()), Some(dtype));
+            assert!(matches!(dtype.list(), List(item) if *item == dtype));
+        }
+        assert_eq!(DataType::from_name("dec19"), None);
     }
 }
