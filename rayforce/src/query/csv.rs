@@ -1,5 +1,6 @@
-//! Tables from CSV files.
+//! Tables from and to CSV files.
 
+use std::io::Write;
 use std::path::Path;
 
 use super::Table;
@@ -41,5 +42,28 @@ impl Table {
         wanted: &[(Field, Domain)],
     ) -> Result<Frame> {
         csv::read_fields(path, options, wanted)
+    }
+}
+
+impl<S> Table<S> {
+    /// Writes a CSV file with a header. An old file is replaced only once the new one is whole.
+    ///
+    /// ```no_run
+    /// let trades = rayforce::Table::read_csv("trades.csv")?;
+    /// trades.write_csv("copy.csv")?;
+    /// # Ok::<(), rayforce::RayError>(())
+    /// ```
+    pub fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write_csv_with(path, &CsvOptions::new())
+    }
+
+    /// Like [`Table::write_csv`], with options.
+    pub fn write_csv_with(&self, path: impl AsRef<Path>, options: &CsvOptions) -> Result<()> {
+        csv::write(options.context(), self.frame(), path.as_ref(), options)
+    }
+
+    /// Like [`Table::write_csv_with`], to any writer. It needs no buffer, and is flushed at the end.
+    pub fn write_csv_to(&self, mut out: impl Write, options: &CsvOptions) -> Result<()> {
+        csv::write_to(options.context(), self.frame(), &mut out, options)
     }
 }

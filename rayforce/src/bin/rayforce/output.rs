@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use rayforce::{Column, DataType, ErrorKind, RayError, Result, Value};
+use rayforce::{Column, CsvOptions, DataType, ErrorKind, RayError, Result, Table, Value};
 use terminal_size::{Width, terminal_size_of};
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Printer {
                 writeln!(out, "{value:room$}", room = room.into())
             }
             (Format::Table, None) => writeln!(out, "{value}"),
-            (Format::Csv, _) => write_csv(&mut out, value).map_err(io_error),
+            (Format::Csv, _) => return write_csv(out, value),
             (Format::Json, _) => serde_json::to_writer(&mut out, value)
                 .map_err(io::Error::from)
                 .and_then(|()| writeln!(out)),
@@ -56,47 +56,16 @@ fn may_hold_dict(value: &Value) -> bool {
     }
 }
 
-/// The crate's own conversion hides the kind, which tells a closed pipe from a fault.
-fn io_error(error: csv::Error) -> io::Error {
-    match error.kind() {
-        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-        _ => error.into(),
-    }
-}
-
 /// A table has a header. A dict is two columns, a vector one, and an atom one cell.
-fn write_csv(out: impl Write, value: &Value) -> csv::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let columns: Vec<&Column> = match value {
-        Value::Table(table) => {
-            writer.write_record(
-                table.fields().iter().map(|field| cell(&Value::Sym(field.name.clone()))),
-            )?;
-            table.columns().map_err(io::Error::other)?.iter().collect()
+fn write_csv(out: impl Write, value: &Value) -> Result<()> {
+    let columns = match value {
+        Value::Table(frame) => {
+            return Table::from(frame.clone()).write_csv_to(out, &CsvOptions::new());
         }
-        Value::Dict(dict) => vec![dict.keys(), dict.values()],
-        Value::Vector(items) => vec![items],
-        atom => {
-            writer.write_record([cell(atom)])?;
-            Vec::new()
-        }
+        Value::Dict(dict) => vec![dict.keys().clone(), dict.values().clone()],
+        Value::Vector(items) => vec![items.clone()],
+        atom => vec![Column::from_values(DataType::Any, [atom.clone()])?],
     };
-    for row in 0..columns.first().map_or(0, |column| column.len()) {
-        writer.write_record(
-            columns.iter().flat_map(|column| column.get(row)).map(|value| cell(&value)),
-        )?;
-    }
-    Ok(writer.flush()?)
-}
-
-/// Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text.
-fn cell(value: &Value) -> String {
-    match (value, value.as_str()) {
-        (Value::Null(_), _) => String::new(),
-        (Value::U8(byte), _) => byte.to_string(),
-        (_, Some(text)) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
-        (Value::Date(date), _) => format!("{date:#}"),
-        (Value::Timestamp(instant), _) => format!("{instant:#}"),
-        _ => format!("{value:#}"),
-    }
+    let table = Table::from_columns(["first", "second"].into_iter().zip(columns))?;
+    table.write_csv_to(out, &CsvOptions::new().header(false))
 }

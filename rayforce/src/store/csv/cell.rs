@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::CsvOptions;
-use super::records::QUOTE;
+use super::layout::DETECTED;
+use super::records::{QUOTE, is_line_break};
 use crate::data::DataType;
 use crate::kernel::parse;
 
@@ -122,10 +123,16 @@ fn non_digits(values: u64) -> u64 {
     (values.wrapping_add(EACH_BYTE * 0x76) | values) & (EACH_BYTE * 0x80)
 }
 
+/// What keeps a spreadsheet from running text as a formula.
+pub(super) const GUARD: u8 = b'\'';
+
 /// How a file writes its values.
 pub(super) struct Spelling<'a> {
     stated_nulls: Option<&'a [String]>,
     pub(super) decimal_comma: bool,
+    guards_formulas: bool,
+    /// The delimiter, in a file that quotes so sparingly that needless quotes must mean text.
+    pub(super) marks_text: Option<u8>,
 }
 
 impl<'a> Spelling<'a> {
@@ -133,6 +140,8 @@ impl<'a> Spelling<'a> {
         Spelling {
             stated_nulls: options.nulls.as_deref(),
             decimal_comma: options.decimal_comma == Some(true),
+            guards_formulas: !options.omits_formula_guard,
+            marks_text: None,
         }
     }
 
@@ -145,10 +154,52 @@ impl<'a> Spelling<'a> {
         self.stated_nulls.is_some_and(|nulls| nulls.iter().any(|null| null.as_bytes() == text))
     }
 
+    /// Whether text is written after a [`GUARD`]. Text that only looks guarded is too.
+    #[inline(always)]
+    pub(super) fn needs_guard(&self, text: &[u8]) -> bool {
+        let first = text.iter().find(|&&byte| byte != GUARD);
+        self.guards_formulas && matches!(first, Some(b'=' | b'+' | b'@' | b'-'))
+    }
+
+    /// What a cell holds for a column of text.
+    #[inline]
+    pub(super) fn text<'c>(&self, cell: Cell<'c>) -> Cow<'c, [u8]> {
+        match cell.text() {
+            text if text.first() != Some(&GUARD) || !self.needs_guard(&text) => text,
+            Cow::Borrowed(text) => Cow::Borrowed(&text[1..]),
+            Cow::Owned(text) => Cow::Owned(text[1..].into()),
+        }
+    }
+
+    pub(super) fn is_quoted_needlessly(&self, cell: Cell<'_>, delimiter: u8) -> bool {
+        let is_special = |&byte: &u8| {
+            byte == delimiter || byte == QUOTE || is_line_break(byte) || DETECTED.contains(&byte)
+        };
+        let text = cell.inner().raw();
+        cell.is_quoted()
+            && !text.is_empty()
+            && !text.iter().any(is_special)
+            && !self.is_stated_null(text)
+    }
+
+    /// Whether a cell's quotes say that its column is text.
+    #[inline]
+    pub(super) fn is_marked_as_text(&self, cell: Cell<'_>) -> bool {
+        let text = cell.inner().raw();
+        cell.is_quoted()
+            && !text.is_empty()
+            && self.marks_text.is_some_and(|delimiter| !text.contains(&delimiter))
+    }
+
     /// What a cell holds for a column that is not text, or `None` for a null.
     #[inline]
     pub(super) fn content<'c>(&self, cell: Cell<'c>) -> Option<&'c [u8]> {
-        let text = cell.inner().raw().trim_ascii();
+        self.content_of(cell.inner().raw())
+    }
+
+    #[inline]
+    pub(super) fn content_of<'c>(&self, text: &'c [u8]) -> Option<&'c [u8]> {
+        let text = text.trim_ascii();
         let is_null = match self.stated_nulls {
             Some(_) => self.is_stated_null(text),
             None => matches!(text, b"NA" | b"null" | b"NULL"),
@@ -159,7 +210,7 @@ impl<'a> Spelling<'a> {
     /// The word that `content` spells in a column of this type.
     #[inline]
     pub(super) fn word(&self, dtype: DataType, content: &[u8]) -> Option<u64> {
-        if !dtype.is_float() {
+        if !dtype.is_float() && !matches!(dtype, DataType::Decimal(_)) {
             return parse::word(dtype, content);
         }
         let word = match self.decimal_comma {
@@ -167,8 +218,9 @@ impl<'a> Spelling<'a> {
             true => parse::word(dtype, &swap_points_and_commas(content))?,
             false => parse::word(dtype, content)?,
         };
-        let overflows =
-            f64::from_bits(word).is_infinite() && content.iter().any(u8::is_ascii_digit);
+        let overflows = dtype.is_float()
+            && f64::from_bits(word).is_infinite()
+            && content.iter().any(u8::is_ascii_digit);
         (!overflows).then_some(word)
     }
 }

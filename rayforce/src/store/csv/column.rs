@@ -143,6 +143,9 @@ impl<'t> Converter<'t> {
     }
 
     fn push_word(&mut self, cell: Cell<'_>) -> Option<()> {
+        if self.target.is_guess && self.spelling.is_marked_as_text(cell) {
+            return None;
+        }
         let Some(content) = self.spelling.content(cell) else { return self.push_null() };
         let dtype = self.target.ty.dtype;
         let word = self.spelling.word(dtype, content)?;
@@ -168,7 +171,7 @@ impl<'t> Converter<'t> {
         if self.is_null_text(cell) {
             return self.push_null();
         }
-        let text = cell.text();
+        let text = self.spelling.text(cell);
         if let Domain::OneOf(names) = self.target.domain {
             names.iter().find(|name| name.as_bytes() == &*text)?;
         }

@@ -14,9 +14,22 @@ const LARGE_ROWS: usize = 1024;
 pub(super) struct Guess {
     possible: Vec<DataType>,
     text: DataType,
+    has_values: bool,
 }
 
 impl Guess {
+    pub(super) fn open() -> Guess {
+        Guess { possible: INFERRED.into(), text: Sym, has_values: false }
+    }
+
+    pub(super) fn is_refuted(&self) -> bool {
+        self.possible.is_empty()
+    }
+
+    pub(super) fn has_values(&self) -> bool {
+        self.has_values
+    }
+
     /// From the first cells of a column that has about `rows` rows.
     pub(super) fn new<'a>(
         sample: impl Iterator<Item = Cell<'a>> + Clone,
@@ -32,7 +45,7 @@ impl Guess {
         text: DataType,
         spelling: &Spelling<'_>,
     ) -> Guess {
-        let mut guess = Guess { possible: INFERRED.into(), text };
+        let mut guess = Guess { text, ..Guess::open() };
         cells.for_each(|cell| guess.admit(cell, spelling));
         guess
     }
@@ -53,7 +66,15 @@ impl Guess {
 
     /// Rules out the types that this cell does not fit.
     pub(super) fn admit(&mut self, cell: Cell<'_>, spelling: &Spelling<'_>) {
-        if let Some(content) = spelling.content(cell) {
+        match spelling.is_marked_as_text(cell) {
+            true => self.make_text(),
+            false => self.admit_text(cell.inner().raw(), spelling),
+        }
+    }
+
+    pub(super) fn admit_text(&mut self, text: &[u8], spelling: &Spelling<'_>) {
+        if let Some(content) = spelling.content_of(text) {
+            self.has_values = true;
             self.possible.retain(|&dtype| {
                 spelling.word(dtype, content).is_some_and(|word| is_faithful(dtype, content, word))
             });

@@ -1,13 +1,13 @@
 //! Reads the top of a file: its delimiter, its column names and where its rows start.
 
 use super::CsvOptions;
-use super::cell::Cell;
+use super::cell::{Cell, Spelling};
 use super::records::{Dialect, Malformed, QUOTE, Records, is_line_break, next_line};
 use super::source::Source;
 use crate::data::Sym;
 use crate::runtime::{ErrorKind, RayError, Result, bail};
 
-const DETECTED: [u8; 4] = *b",\t;|";
+pub(super) const DETECTED: [u8; 4] = *b",\t;|";
 const SAMPLE_RECORDS: usize = 32;
 pub(super) const TITLE_HINT: &str =
     "; if other lines precede the header, pass over them with `CsvOptions::skip_lines`";
@@ -18,6 +18,8 @@ pub(super) struct Layout {
     pub(super) names: Vec<Sym>,
     /// The offset of the first row.
     pub(super) body: usize,
+    /// Whether a name has quotes that it does not need.
+    pub(super) quotes_names: bool,
 }
 
 impl Layout {
@@ -45,8 +47,9 @@ impl Layout {
             if names.is_empty() {
                 bail!(Length, "{file}: no column names were given");
             }
-            return Ok(Layout { dialect, names: names.clone(), body: start });
+            return Ok(Layout { dialect, names: names.clone(), body: start, quotes_names: false });
         }
+        let spelling = Spelling::new(options);
         let header = |dialect| {
             let mut records = Records::new(text, start..text.len(), dialect);
             match records.next_filled() {
@@ -59,10 +62,23 @@ impl Layout {
         };
         // Only a header with a space after every delimiter shows those spaces to be padding.
         let (cells, _) = header(dialect)?;
+        if !options.has_header() {
+            let names = (1..=cells.len()).map(|number| Sym::new(&format!("column{number}")));
+            return Ok(Layout {
+                dialect,
+                names: names.collect(),
+                body: start,
+                quotes_names: false,
+            });
+        }
         let is_padded = |cell: &Cell<'_>| cell.raw().starts_with(b" ");
         dialect.is_spaced = cells.len() > 1 && cells[1..].iter().all(is_padded);
         let (cells, body) = header(dialect)?;
-        Ok(Layout { dialect, names: cells.into_iter().map(name).collect(), body })
+        let names: Vec<Sym> = cells.iter().map(|&cell| name(cell, &spelling)).collect();
+        let quotes_names = cells.iter().zip(&names).any(|(&cell, name)| {
+            spelling.is_quoted_needlessly(cell, delimiter) && !name_needs_quotes(name)
+        });
+        Ok(Layout { dialect, names, body, quotes_names })
     }
 
     /// The error for a malformed row. If no row came before, or the header has only one name, the
@@ -76,13 +92,21 @@ impl Layout {
     }
 }
 
-fn name(cell: Cell<'_>) -> Sym {
-    let text = cell.text();
+fn name(cell: Cell<'_>, spelling: &Spelling<'_>) -> Sym {
+    let text = spelling.text(cell);
     let text = String::from_utf8_lossy(&text);
     Sym::new(if cell.is_quoted() { &text } else { text.trim() })
 }
 
-fn checked(delimiter: char) -> Result<u8> {
+/// Whether a name would read back changed, or change how its file is read, if it were bare.
+pub(super) fn name_needs_quotes(name: &str) -> bool {
+    name.trim() != name
+        || name.starts_with('\u{feff}')
+        || name.starts_with("sep=")
+        || name.bytes().any(|byte| DETECTED.contains(&byte))
+}
+
+pub(super) fn checked(delimiter: char) -> Result<u8> {
     match u8::try_from(delimiter) {
         Ok(byte @ 1..128) if byte != QUOTE && !is_line_break(byte) => Ok(byte),
         _ => bail!(Domain, "{delimiter:?} cannot be a delimiter"),
@@ -96,6 +120,8 @@ enum Fit {
     /// It splits the last of them alike, but not the first. The full read will say so.
     LaterRecords,
     FirstRecord,
+    /// It splits them all alike, but cuts through quotes.
+    ThroughQuotes,
     /// It splits them all into this many fields.
     EveryRecord(usize),
 }
@@ -105,17 +131,21 @@ fn detect(source: &Source<'_>, start: usize, stated_width: Option<usize>) -> Res
     let fits = DETECTED.map(|delimiter| {
         let dialect = Dialect { delimiter, is_spaced: true };
         let mut records = Records::new(text, start..text.len(), dialect);
+        let has_stray_quote = |cell: &Cell<'_>| !cell.is_quoted() && cell.raw().contains(&QUOTE);
+        let first = Records::new(text, start..text.len(), dialect).next_filled();
+        let cuts_quotes = first.is_ok_and(|cells| cells.iter().flatten().any(has_stray_quote));
         let found = std::iter::from_fn(|| Some(records.next_filled().ok()??.len()));
         let widths: Vec<usize> =
             stated_width.into_iter().chain(found).take(SAMPLE_RECORDS).collect();
-        let fit = match *widths {
-            [first @ (2..), ..] if widths.iter().all(|&width| width == first) => {
-                Fit::EveryRecord(first)
-            }
-            [(2..), ..] if stated_width.is_none() => Fit::FirstRecord,
-            [_, .., a @ (2..), b] if a == b && stated_width != Some(1) => Fit::LaterRecords,
-            _ => Fit::None,
-        };
+        let fit =
+            match *widths {
+                [first @ (2..), ..] if widths.iter().all(|&width| width == first) => {
+                    if cuts_quotes { Fit::ThroughQuotes } else { Fit::EveryRecord(first) }
+                }
+                [(2..), ..] if stated_width.is_none() => Fit::FirstRecord,
+                [_, .., a @ (2..), b] if a == b && stated_width != Some(1) => Fit::LaterRecords,
+                _ => Fit::None,
+            };
         // A stated width alone says nothing of a delimiter that splits no record.
         (
             if widths.len() > usize::from(stated_width.is_some()) { fit } else { Fit::None },

@@ -1,9 +1,11 @@
 //! What a caller can say about a CSV file.
 
-use crate::data::{DataType, Sym};
-use crate::runtime::{Context, Runtime};
+use encoding_rs::{Encoding, UTF_8};
 
-/// How to read a CSV file. By default the first line names the columns, and the delimiter and the
+use crate::data::{DataType, Sym};
+use crate::runtime::{Context, Result, Runtime, error};
+
+/// How to read or write a CSV file. By default the first line names the columns, and the delimiter and the
 /// types are found from the text.
 ///
 /// ```no_run
@@ -17,6 +19,8 @@ use crate::runtime::{Context, Runtime};
 #[must_use]
 pub struct CsvOptions {
     pub(super) delimiter: Option<char>,
+    pub(super) omits_header: bool,
+    pub(super) omits_formula_guard: bool,
     pub(super) names: Option<Vec<Sym>>,
     pub(super) types: Option<Vec<DataType>>,
     pub(super) nulls: Option<Vec<String>>,
@@ -31,6 +35,16 @@ impl CsvOptions {
         Context::on(self.runtime.as_ref().unwrap_or_else(|| Runtime::global()))
     }
 
+    pub(super) fn has_header(&self) -> bool {
+        !self.omits_header && self.names.is_none()
+    }
+
+    pub(super) fn stated_encoding(&self) -> Result<&'static Encoding> {
+        let Some(label) = &self.encoding else { return Ok(UTF_8) };
+        Encoding::for_label_no_replacement(label.as_bytes())
+            .ok_or_else(|| error!(Domain, "there is no encoding named {label:?}"))
+    }
+
     /// The default options.
     pub fn new() -> CsvOptions {
         CsvOptions::default()
@@ -39,6 +53,18 @@ impl CsvOptions {
     /// The ASCII character between fields. By default a comma, tab, semicolon or bar is detected.
     pub fn delimiter(self, delimiter: char) -> CsvOptions {
         CsvOptions { delimiter: Some(delimiter), ..self }
+    }
+
+    /// Whether the first line names the columns, as it does by default. Without a header or
+    /// [`Self::names`], columns are read as `column1`, `column2` and so on.
+    pub fn header(self, header: bool) -> CsvOptions {
+        CsvOptions { omits_header: !header, ..self }
+    }
+
+    /// Whether text that a spreadsheet would run as a formula is written after a `'`, which reading
+    /// takes off. It is by default.
+    pub fn formula_guard(self, guard: bool) -> CsvOptions {
+        CsvOptions { omits_formula_guard: !guard, ..self }
     }
 
     /// The name of each column, for a file with no header.
@@ -52,7 +78,8 @@ impl CsvOptions {
     }
 
     /// The fields that are null in every column, as an empty field always is. By default `NA` and
-    /// `null` are null, but only outside text columns. Quoted text is never null.
+    /// `null` are null, but only outside text columns. Quoted text is never null. The first is what
+    /// a null is written as.
     pub fn nulls(self, spellings: impl IntoIterator<Item = impl Into<String>>) -> CsvOptions {
         CsvOptions { nulls: Some(spellings.into_iter().map(Into::into).collect()), ..self }
     }

@@ -13,11 +13,12 @@ use super::source::Source;
 use super::symbols::Symbols;
 use super::{CsvOptions, borders};
 use crate::data::Column;
-use crate::runtime::{Context, ErrorKind, RayError, Result};
+use crate::runtime::{Context, ErrorKind, RayError, Result, error};
 
 /// The cells of a batch stay in the nearest cache while each column takes its own.
 const BATCH_CELLS: usize = 1024;
 const LEAST_BATCH_ROWS: usize = 32;
+const WINDOW_PIECES_PER_THREAD: usize = 8;
 const SAMPLE_ROWS: usize = 16 << 10;
 const MOST_SAMPLE_CELLS: usize = 1 << 20;
 
@@ -79,7 +80,37 @@ impl<'a> Scan<'a> {
     ) -> Result<Scan<'a>> {
         let pieces = borders::pieces(&ctx, source.bytes(), layout.body, layout.dialect)?;
         let ctx = if pieces.len() > 1 { ctx } else { ctx.serial() };
-        Ok(Scan { ctx, layout, spelling: Spelling::new(options), source, pieces })
+        let mut scan = Scan { ctx, layout, spelling: Spelling::new(options), source, pieces };
+        scan.spelling.marks_text = Some(layout.dialect.delimiter).filter(|_| !scan.quotes_freely());
+        Ok(scan)
+    }
+
+    /// Whether the header, or any column more than once, has quotes that it does not need.
+    fn quotes_freely(&self) -> bool {
+        let (sample, delimiter) = (self.sample(), self.layout.dialect.delimiter);
+        let is_needless = |&cell: &Cell<'_>| self.spelling.is_quoted_needlessly(cell, delimiter);
+        let has_two = |position| sample.column(position).filter(is_needless).nth(1).is_some();
+        self.layout.quotes_names || (0..sample.width).any(has_two)
+    }
+
+    pub(super) fn whole(&self) -> &[Range<usize>] {
+        &self.pieces
+    }
+
+    /// Runs of pieces that are each enough for all the threads.
+    pub(super) fn windows(&self) -> impl Iterator<Item = &[Range<usize>]> {
+        self.pieces.chunks(WINDOW_PIECES_PER_THREAD * self.ctx.threads())
+    }
+
+    /// The number of rows and the columns, for targets whose types are stated or already checked.
+    pub(super) fn read_settled(
+        &self,
+        pieces: &[Range<usize>],
+        targets: &[Target],
+    ) -> Result<(usize, Vec<Column>)> {
+        let Scanned { rows, columns } = self.read(pieces, targets)?;
+        let columns: Result<_, _> = columns.into_iter().collect();
+        Ok((rows, columns.map_err(|_| error!(Io, "{} changed while it was read", self.file()))?))
     }
 
     pub(super) fn file(&self) -> std::path::Display<'a> {
@@ -97,7 +128,7 @@ impl<'a> Scan<'a> {
         Sample { rows_in_file: ((cells.len() / width) as f64 / share) as usize, cells, width }
     }
 
-    pub(super) fn read(&self, targets: &[Target]) -> Result<Scanned<'a>> {
+    pub(super) fn read(&self, pieces: &[Range<usize>], targets: &[Target]) -> Result<Scanned<'a>> {
         let joiner = |target: &Target| Joiner::new(target.ty.dtype, self.ctx.threads());
         let outputs: Vec<Output<'a>> =
             targets.iter().map(|target| Mutex::new(Ok(joiner(target)))).collect();
@@ -107,11 +138,10 @@ impl<'a> Scan<'a> {
             let thread = threads.fetch_add(1, Relaxed);
             Ok(Reader { thread, cells: Vec::new(), symbols, most_rows: 0 })
         };
-        let (_, rows) = self.ctx.map_with(0..self.pieces.len(), start, |reader, piece| {
-            let (rows, converters) = self.convert(reader, piece, targets)?;
-            let body = self.layout.body;
-            let progress =
-                (self.pieces[piece].end - body) as f64 / (self.source.bytes().len() - body) as f64;
+        let (_, rows) = self.ctx.map_with(0..pieces.len(), start, |reader, piece| {
+            let (rows, converters) = self.convert(reader, pieces[piece].clone(), targets)?;
+            let (start, end) = (pieces[0].start, pieces[pieces.len() - 1].end);
+            let progress = (pieces[piece].end - start) as f64 / (end - start) as f64;
             for ((state, symbols), output) in
                 converters.into_iter().zip(&mut reader.symbols).zip(&outputs)
             {
@@ -137,11 +167,11 @@ impl<'a> Scan<'a> {
     fn convert<'t>(
         &'t self,
         Reader { cells, symbols, most_rows, .. }: &mut Reader<'a>,
-        piece: usize,
+        piece: Range<usize>,
         targets: &'t [Target],
     ) -> Result<(usize, Vec<Converted<'t, 'a>>)> {
         let (text, width) = (self.source.bytes(), self.layout.names.len());
-        let mut records = Records::new(text, self.pieces[piece].clone(), self.layout.dialect);
+        let mut records = Records::new(text, piece, self.layout.dialect);
         let converter = |target| Ok(Converter::new(target, &self.spelling, *most_rows));
         let mut converters: Vec<Converted<'t, 'a>> = targets.iter().map(converter).collect();
         let mut rows = 0;

@@ -1,44 +1,68 @@
 //! A file's text, and errors that point into it.
 
-use std::borrow::Cow;
 use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use tempfile::NamedTempFile;
 
+use super::CsvOptions;
 use super::records::next_line;
-use crate::runtime::{ErrorKind, RayError, Result, error};
+use crate::runtime::{ErrorKind, RayError, Result};
+use crate::store::file::FileBytes;
+
+/// Where text is kept that cannot be mapped from its own file: that of a pipe, or of another encoding.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holding {
+    InMemory,
+    OnDisk,
+}
 
 pub(super) struct Source<'a> {
     pub(super) path: &'a Path,
-    text: Cow<'a, str>,
+    text: FileBytes,
+    /// The length of its byte order mark.
+    start: usize,
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn decode(path: &'a Path, bytes: &'a [u8], label: Option<&str>) -> Result<Self> {
-        let stated = label.map_or(Ok(UTF_8), |label| {
-            Encoding::for_label_no_replacement(label.as_bytes())
-                .ok_or_else(|| error!(Domain, "there is no encoding named {label:?}"))
-        })?;
-        let (text, encoding, is_malformed) = stated.decode(bytes);
-        let mut source = Source { path, text };
-        if !is_malformed {
-            return Ok(source);
+    pub(super) fn open(path: &'a Path, options: &CsvOptions, holding: Holding) -> Result<Self> {
+        let stated = options.stated_encoding()?;
+        let bytes = match holding == Holding::OnDisk && !path.is_file() {
+            true => spool(path, |out| io::copy(&mut File::open(path)?, out))?.0,
+            false => FileBytes::open(path)?,
+        };
+        let (encoding, start) = Encoding::for_bom(&bytes).unwrap_or((stated, 0));
+        let (source, is_valid) = if encoding == UTF_8 {
+            (Source { path, text: bytes, start }, true)
+        } else if holding == Holding::OnDisk {
+            let (text, is_valid) = spool(path, |out| decode(encoding, &bytes[start..], out))?;
+            (Source { path, text, start: 0 }, is_valid)
+        } else {
+            let mut text = Vec::new();
+            let is_valid = decode(encoding, &bytes[start..], &mut text).is_ok_and(|valid| valid);
+            (Source { path, text: FileBytes::Read(text), start: 0 }, is_valid)
+        };
+        let valid = Encoding::utf8_valid_up_to(source.bytes());
+        match is_valid && valid == source.bytes().len() {
+            true => Ok(source),
+            false => Err(source.invalid(encoding, valid)),
         }
-        // Decodes the valid part alone, to learn the line on which it ends.
-        let valid = source.text.to_mut();
-        valid.clear();
-        let _ = stated.new_decoder().decode_to_string_without_replacement(bytes, valid, true);
+    }
+
+    fn invalid(&self, encoding: &'static Encoding, offset: usize) -> RayError {
+        let name = encoding.name();
         let problem = format!(
-            "the text is not valid {}; name its encoding with `CsvOptions::encoding`",
-            encoding.name()
+            "the text is not valid {name}; set the option `encoding`, for example to windows-1252"
         );
-        Err(source.error(ErrorKind::Parse, source.text.len(), problem))
+        self.error(ErrorKind::Parse, offset, problem)
     }
 
     /// Its text, as UTF-8.
     pub(super) fn bytes(&self) -> &[u8] {
-        self.text.as_bytes()
+        &self.text[self.start..]
     }
 
     /// An error on the line that holds the byte at `offset`.
@@ -46,5 +70,29 @@ impl<'a> Source<'a> {
         let starts = std::iter::successors(Some(0), |&start| next_line(self.bytes(), start));
         let line = starts.take_while(|&start| start <= offset).count();
         RayError::new(kind, format!("{}, line {line}: {problem}", self.path.display()))
+    }
+}
+
+/// The bytes that `fill` writes for the file at `path`, by way of a temporary file.
+fn spool<T>(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<T>) -> Result<(FileBytes, T)> {
+    let failed = |cause| {
+        RayError::caused_by(ErrorKind::Io, format!("cannot read {}", path.display()), cause)
+    };
+    let mut file = NamedTempFile::new().map_err(failed)?;
+    let outcome = fill(file.as_file_mut()).map_err(failed)?;
+    Ok((FileBytes::open(file.path())?, outcome))
+}
+
+/// Writes `bytes` as UTF-8 for as long as they are valid, and tells whether they all are.
+fn decode(encoding: &'static Encoding, mut bytes: &[u8], out: &mut dyn Write) -> io::Result<bool> {
+    let (mut decoder, mut text) = (encoding.new_decoder_without_bom_handling(), vec![0; 64 << 10]);
+    loop {
+        let (outcome, read, written) =
+            decoder.decode_to_utf8_without_replacement(bytes, &mut text, true);
+        out.write_all(&text[..written])?;
+        bytes = &bytes[read..];
+        if outcome != DecoderResult::OutputFull {
+            return Ok(outcome == DecoderResult::InputEmpty);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 
-use super::cell::Cell;
+use super::cell::{Cell, GUARD};
 use super::records::QUOTE;
 
 /// One thread's codes for one column. A text that fits one or two words is its own key.
@@ -29,7 +29,7 @@ impl<'a> Symbols<'a> {
     #[inline(always)]
     pub(super) fn find_short(&self, cell: Cell<'a>) -> Option<u64> {
         let (inner, len) = (cell.inner(), cell.inner().raw().len());
-        if cell.is_quoted() && inner.raw().contains(&QUOTE) {
+        if cell.is_quoted() && inner.raw().contains(&QUOTE) || inner.raw().starts_with(&[GUARD]) {
             return None;
         }
         let [first, second]: [u64; 2] = bytemuck::cast(inner.window::<16>()?);

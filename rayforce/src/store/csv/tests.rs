@@ -2,12 +2,17 @@
 
 use super::*;
 use crate::data::word::Width;
+use crate::data::{ColumnType, DataType, Sym, Value};
 use crate::runtime::Runtime;
 
+fn file_of(bytes: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
+
 fn read_text(text: &str, options: &CsvOptions, wanted: &[(Field, Domain)]) -> Result<Frame> {
-    with_scan(options.context(), Path::new("test.csv"), text.as_bytes(), options, |scan| {
-        match_fields(scan, wanted)
-    })
+    read_fields(file_of(text).path(), options, wanted)
 }
 
 fn field(name: &str, dtype: DataType, nullable: bool, domain: Domain) -> (Field, Domain) {
@@ -54,5 +59,39 @@ fn fields_are_matched_by_name_and_checked() {
     ] {
         let error = read(text).err().unwrap();
         assert!(error.message().contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn batches_hold_the_rows_and_fields_of_the_whole_file() {
+    let runtime = Runtime::builder().threads(1).build().unwrap();
+    let (ctx, options) = (Context::on(&runtime), CsvOptions::new());
+    let lines: String = (0..40_000).map(|row| format!("{row},é{},{row},\n", row / 9)).collect();
+    let text = format!("\u{feff}x,s,n,\n{lines}0.5,z,,\n");
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wanted = [field("n", DataType::I32, true, Domain::Any)];
+    for (bytes, wanted, size) in [
+        (text.as_bytes(), None, 7000),
+        (&utf16, None, usize::MAX),
+        (text.as_bytes(), Some(&wanted[..]), 40_001),
+        (b"x,n\n", None, 5),
+    ] {
+        let (file, mut start, mut count) = (file_of(bytes), 0, 0);
+        let whole = match wanted {
+            Some(wanted) => read_fields(file.path(), &options, wanted).unwrap(),
+            None => read(ctx, file.path(), &options).unwrap(),
+        };
+        let mut check = |batch: Frame| {
+            assert_eq!(batch.fields(), whole.fields());
+            assert_eq!(batch.len(), size.min(whole.len() - start));
+            let rows = start..start + batch.len();
+            for position in 0..batch.fields().len() {
+                assert!(*batch.column(position)? == whole.slice(position, rows.clone())?);
+            }
+            (start, count) = (rows.end, count + 1);
+            Ok(())
+        };
+        batches(ctx, file.path(), &options, wanted, size, &mut check).unwrap();
+        assert_eq!((start, count), (whole.len(), whole.len().div_ceil(size).max(1)));
     }
 }

@@ -1,4 +1,6 @@
-//! The CSV reader.
+//! CSV files.
+
+mod write;
 
 use std::io::Write;
 

@@ -1,0 +1,104 @@
+//! Spells booleans, numbers and times.
+
+use rayforce_syntax::calendar::{self, NANOS_PER_DAY, NANOS_PER_SECOND};
+
+use crate::data::{DataType, Date, Time, Value};
+
+/// No value is longer.
+pub(super) const SLOT: usize = 32;
+pub(super) type Slot = [u8; SLOT];
+
+/// Copies `text` to the start of `room`, and gives its length.
+#[inline(always)]
+pub(super) fn put(room: &mut [u8], text: &[u8]) -> usize {
+    room[..text.len()].copy_from_slice(text);
+    text.len()
+}
+
+/// Writes a value at the start of `room`, which is at least a [`Slot`], and gives its length.
+#[inline(always)]
+pub(super) fn spell(dtype: DataType, word: u64, decimal_comma: bool, room: &mut [u8]) -> usize {
+    use DataType::{B8, F32, F64, I16, I32, I64, U8, U64};
+    let len = match dtype {
+        B8 => return put(room, if word == 0 { b"false" } else { b"true" }),
+        U8 | U64 => return put(room, itoa::Buffer::new().format(word).as_bytes()),
+        I16 | I32 | I64 => return put(room, itoa::Buffer::new().format(word as i64).as_bytes()),
+        DataType::Date => return date(word as i32, room),
+        DataType::Time => return time(word as i32, room),
+        DataType::Timestamp => return timestamp(word as i64, room),
+        DataType::Timespan => return printed(Value::from_word(dtype, word), room),
+        F32 => put(room, zmij::Buffer::new().format(f64::from_bits(word) as f32).as_bytes()),
+        F64 => put(room, zmij::Buffer::new().format(f64::from_bits(word)).as_bytes()),
+        _ => printed(Value::from_word(dtype, word), room),
+    };
+    if decimal_comma && let Some(point) = room[..len].iter_mut().find(|byte| **byte == b'.') {
+        *point = b',';
+    }
+    len
+}
+
+fn printed(value: Value, mut room: &mut [u8]) -> usize {
+    use std::io::Write;
+    let before = room.len();
+    let _fits_a_slot = match value {
+        Value::Date(date) => write!(room, "{date:#}"),
+        Value::Time(time) => write!(room, "{time:#}"),
+        Value::Timespan(length) => write!(room, "{length:#}"),
+        _ => write!(room, "{value}"),
+    };
+    before - room.len()
+}
+
+#[inline(always)]
+fn digits<const N: usize>(mut number: u32) -> [u8; N] {
+    let mut digits = [0; N];
+    for digit in digits.iter_mut().rev() {
+        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+    digits
+}
+
+/// Three numbers of two digits, with a mark between them.
+#[inline(always)]
+fn pairs(numbers: [u32; 3], mark: u8) -> [u8; 8] {
+    let [[a, b], [c, d], [e, f]] = numbers.map(digits);
+    [a, b, mark, c, d, mark, e, f]
+}
+
+#[inline(always)]
+fn date(days: i32, room: &mut [u8]) -> usize {
+    let (year @ 0..=9999, month, day) = calendar::year_month_day(days) else {
+        return printed(Value::Date(Date::from_unix_days(days)), room);
+    };
+    put(room, &digits::<2>(year as u32 / 100));
+    2 + put(&mut room[2..], &pairs([year as u32 % 100, month as u32, day as u32], b'-'))
+}
+
+/// `HH:MM:SS`, and `N` digits of fraction unless they are all zero.
+#[inline(always)]
+fn clock<const N: usize>(seconds: u32, fraction: u32, room: &mut [u8]) -> usize {
+    put(room, &pairs([seconds / 3600, seconds / 60 % 60, seconds % 60], b':'));
+    if fraction == 0 {
+        return 8;
+    }
+    room[8] = b'.';
+    9 + put(&mut room[9..], &digits::<N>(fraction))
+}
+
+#[inline(always)]
+fn time(millis: i32, room: &mut [u8]) -> usize {
+    const HUNDRED_HOURS: i32 = 100 * 3_600_000;
+    match millis {
+        0..HUNDRED_HOURS => clock::<3>(millis as u32 / 1000, millis as u32 % 1000, room),
+        _ => printed(Value::Time(Time::from_millis(millis)), room),
+    }
+}
+
+#[inline(always)]
+fn timestamp(nanos: i64, room: &mut [u8]) -> usize {
+    let len = date(nanos.div_euclid(NANOS_PER_DAY) as i32, room);
+    let nanos = nanos.rem_euclid(NANOS_PER_DAY);
+    room[len] = b'T';
+    let (seconds, fraction) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
+    len + 1 + clock::<9>(seconds as u32, fraction as u32, &mut room[len + 1..])
+}
