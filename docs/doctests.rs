@@ -16,3 +16,6 @@ mod rayfall {}
 
 #[doc = include_str!("csv.md")]
 mod csv {}
+
+#[doc = include_str!("decimals.md")]
+mod decimals {}

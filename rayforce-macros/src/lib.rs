@@ -3,6 +3,7 @@
 #![deny(missing_docs)]
 
 mod derive;
+mod kinds;
 mod names;
 mod rayfall;
 mod record;

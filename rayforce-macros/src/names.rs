@@ -58,6 +58,7 @@ pub fn field(name: &str, span: Span) -> syn::Result<Ident> {
 pub fn kind(dtype: DataType, root: &TokenStream) -> TokenStream {
     let ident = |name: &str| Ident::new(name, Span::call_site());
     let (module, name) = match dtype {
+        DataType::Decimal(scale) => return quote!(#root::Decimal::<#scale>),
         DataType::B8 => (quote!(::core::primitive), ident("bool")),
         _ if dtype.is_number() => (quote!(::core::primitive), ident(dtype.name())),
         DataType::Str => (quote!(::std::string), ident("String")),

@@ -22,13 +22,31 @@ pub struct Record {
 /// A field with a column.
 pub struct Field {
     pub ident: Ident,
+    /// The type of its column's values.
     pub ty: TokenStream,
+    /// The type that it is declared with, and its `scale`, if it has one.
+    pub scaled: Option<(TokenStream, u8)>,
     pub column: String,
     /// The way to it in the tree that `into:` fills.
     pub path: TokenStream,
 }
 
 impl Field {
+    pub fn new(ident: Ident, ty: TokenStream, column: String) -> Field {
+        Field { ident, ty, scaled: None, column, path: quote!(()) }
+    }
+
+    /// The same field, converted to and from decimals of this scale.
+    pub fn at_scale(self, scale: u8) -> Field {
+        let scaled = Field { scaled: Some((self.ty.clone(), scale)), ..self };
+        let conversion = scaled.conversion();
+        Field { ty: quote!(#conversion::Cell), ..scaled }
+    }
+
+    pub fn declared(&self) -> &TokenStream {
+        self.scaled.as_ref().map_or(&self.ty, |(declared, _)| declared)
+    }
+
     pub fn name(&self) -> String {
         self.ident.unraw().to_string()
     }
@@ -44,6 +62,13 @@ impl Field {
     fn as_cell(&self) -> TokenStream {
         let ty = &self.ty;
         quote!(<#ty as ::rayforce::Cell>)
+    }
+
+    /// The impl that reads and writes its values.
+    fn conversion(&self) -> TokenStream {
+        let Some((declared, scale)) = &self.scaled else { return self.as_cell() };
+        let private = private(Span::call_site());
+        quote!(<#declared as #private::AtScale<#scale>>)
     }
 }
 
@@ -101,6 +126,8 @@ impl Record {
         let private = private(Span::call_site());
         let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();
         let cells: Vec<_> = fields.iter().map(Field::as_cell).collect();
+        let conversions: Vec<_> = fields.iter().map(Field::conversion).collect();
+        let declared = tree(&fields.iter().map(Field::declared).cloned().collect::<Vec<_>>());
         let positions: Vec<_> = (0..fields.len()).collect();
         let names = fields.iter().map(|field| {
             let (name, column) = (field.name(), &field.column);
@@ -115,17 +142,18 @@ impl Record {
             #[diagnostic::do_not_recommend]
             impl<#(#params: ::rayforce::Cell),*> ::rayforce::Record for #name<#(#params),*> {
                 type Entries = #entries;
+                type Declared = #declared;
                 const NAMES: &'static [#private::Name] = &[#(#names),*];
                 const SHAPES: &'static [#private::Shape] = &[#(#cells::SHAPE),*];
 
                 #[inline]
                 fn read(__row: #private::RowReader<'_>) -> Self {
-                    Self { #(#idents: #cells::read(__row.at(#positions)),)* #(#defaults,)* }
+                    Self { #(#idents: #conversions::read(__row.at(#positions)),)* #(#defaults,)* }
                 }
 
                 #[inline]
                 fn write(&self, __columns: &mut [#private::Writer]) {
-                    #(#cells::write_to_column(&self.#idents, &mut __columns[#positions]);)*
+                    #(#conversions::write_to_column(&self.#idents, &mut __columns[#positions]);)*
                 }
             }
         }

@@ -6,9 +6,9 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use rayforce_syntax::{Builtin, Class, DataType, Nulls, Rule, Signature, can_assign, can_cast};
+use rayforce_syntax::{Advice, Builtin, Nulls, Rule, Signature};
 
-use crate::names;
+use crate::kinds::{Kinds, tuples, verdict};
 
 /// The function that demands a rule of its operands.
 pub fn checker(rule: Rule, span: Span) -> Ident {
@@ -23,18 +23,19 @@ pub fn checker(rule: Rule, span: Span) -> Ident {
 pub fn expand() -> TokenStream {
     let signatures = || Builtin::ALL.iter().map(|builtin| builtin.signature());
     let rules = first_of_each(signatures(), |signature| signature.rule);
-    let (kind_traits, traits) = (rules.iter().map(kind_trait), rules.iter().map(rule_trait));
+    let mut kinds = Kinds::default();
+    let traits: Vec<_> = rules.iter().map(|rule| rule_trait(rule, &kinds.add_rule(rule))).collect();
+    let (kinds, verdicts) = (kinds.finish(), verdicts());
     let null_rules = first_of_each(signatures(), |signature| signature.nulls);
     let null_rules = null_rules.iter().map(|signature| null_rule(signature.nulls));
-    let (casts, assignments, equalities) = (casts(), assignments(), equalities());
     quote! {
-        use super::{Labels, Meets, NotNull, Nullability, Nullable, Operands, Present, SameKind};
+        use super::{Labels, Meets, NotNull, Nullability, Nullable, Operands, Present};
 
         pub mod kinds {
-            #(#kind_traits)*
-            #casts
-            #assignments
+            #kinds
         }
+
+        #verdicts
 
         #(#traits)*
 
@@ -49,7 +50,6 @@ pub fn expand() -> TokenStream {
         }
 
         #(#null_rules)*
-        #equalities
     }
 }
 
@@ -66,41 +66,30 @@ fn first_of_each<K: PartialEq>(
     firsts
 }
 
-/// One list type stands for all.
-fn all_kinds() -> Vec<DataType> {
-    DataType::ATOMS.into_iter().chain([DataType::Null, DataType::I64.list()]).collect()
+/// The trait that every verdict but this advice has.
+fn unless(advice: Advice) -> Ident {
+    format_ident!("Not{}", verdict(Some(advice)))
 }
 
-fn kind(dtype: DataType) -> TokenStream {
-    names::kind(dtype, &quote!(crate))
-}
-
-fn tuples<T: Copy>(items: &[T], len: usize) -> Vec<Vec<T>> {
-    (0..len).fold(vec![Vec::new()], |shorter, _| {
-        let extend = |start: Vec<T>| items.iter().map(move |&item| [&start[..], &[item]].concat());
-        shorter.into_iter().flat_map(extend).collect()
-    })
-}
-
-fn operand_types(rule: Rule) -> Vec<Ident> {
-    ["A", "B", "C"][..rule.arity()].iter().map(|name| format_ident!("{name}")).collect()
-}
-
-fn kind_trait(&Signature { rule, class, .. }: &Signature) -> TokenStream {
-    let (name, others) = (format_ident!("{}", format!("{rule:?}")), &operand_types(rule)[1..]);
-    let impls = tuples(&all_kinds(), rule.arity()).into_iter().filter_map(|args| {
-        let out = kind(match rule.result(&args)? {
-            // A collection is typed by its items until it is known to be under `by:`.
-            DataType::List(item) if class == Class::Collection => *item,
-            whole => whole,
-        });
-        let (first, rest) = (kind(args[0]), args[1..].iter().copied().map(kind));
-        Some(quote!(impl #name<#(#rest),*> for #first { type Out = #out; }))
+/// A rule takes the operands that it has advice for, so that its checker fails on a bound whose
+/// error gives that advice.
+fn verdicts() -> TokenStream {
+    let all = || Advice::ALL.into_iter().map(Some).chain([None]);
+    let traits = Advice::ALL.map(|advice| {
+        let (name, problem, cure) = (unless(advice), advice.problem(), advice.cure());
+        let others = all().filter(|&other| other != Some(advice)).map(verdict);
+        quote! {
+            #[diagnostic::on_unimplemented(message = #problem, label = "wrong type here", note = #cure)]
+            pub trait #name {}
+            #(#[diagnostic::do_not_recommend] impl #name for #others {})*
+        }
     });
-    quote! {
-        pub trait #name<#(#others),*> { type Out; }
-        #(#impls)*
-    }
+    let names = all().map(verdict);
+    quote!(#(pub enum #names {})* #(#traits)*)
+}
+
+pub fn operand_types(rule: Rule) -> Vec<Ident> {
+    ["A", "B", "C"][..rule.arity()].iter().map(|name| format_ident!("{name}")).collect()
 }
 
 /// What a rule asks of its operands' tags, and the Rust type of a result of kind `out`.
@@ -124,62 +113,29 @@ fn newtypes(rule: Rule, out: TokenStream) -> (TokenStream, TokenStream) {
     }
 }
 
-fn rule_trait(&Signature { rule, .. }: &Signature) -> TokenStream {
+fn rule_trait(&Signature { rule, .. }: &Signature, advice: &[Advice]) -> TokenStream {
     let (name, types) = (format_ident!("{}", format!("{rule:?}")), operand_types(rule));
     let (others, checker) = (&types[1..], checker(rule, Span::call_site()));
     let message = rule.complaint().replace("{A}", "{Self}");
     let of_kinds = quote!(kinds::#name<#(#others::Kind),*>);
     let (tag_bound, out) = newtypes(rule, quote!(<A::Kind as #of_kinds>::Out));
+    let unadvised = advice.iter().copied().map(unless);
     quote! {
         #[diagnostic::on_unimplemented(message = #message, label = "wrong type here")]
-        pub trait #name<#(#others),*> { type Out; }
+        pub trait #name<#(#others),*> { type Out; type Verdict; }
 
         #[diagnostic::do_not_recommend]
         impl<#(#types: Present),*> #name<#(#others),*> for A where A::Kind: #of_kinds, #tag_bound {
             type Out = #out;
+            type Verdict = <A::Kind as #of_kinds>::Verdict;
         }
 
-        pub fn #checker<A: #name<#(#others),*>, #(#others,)* N>(
+        pub fn #checker<A: #name<#(#others,)* Verdict: #(#unadvised +)*>, #(#others,)* N>(
             operands: Operands<(#(#types,)*), N>,
         ) -> Operands<A::Out, N> {
             operands.giving()
         }
     }
-}
-
-fn casts() -> TokenStream {
-    let pairs = tuples(&all_kinds(), 2).into_iter().filter(|pair| can_cast(pair[0], pair[1]));
-    let (from, to): (Vec<_>, Vec<_>) = pairs.map(|pair| (kind(pair[0]), kind(pair[1]))).unzip();
-    quote! {
-        pub trait CastsTo<To> {}
-        #(impl CastsTo<#to> for #from {})*
-    }
-}
-
-/// A column that an update adds was null before, and takes the type of its value.
-fn assignments() -> TokenStream {
-    let impls = tuples(&all_kinds(), 2).into_iter().filter_map(|pair| {
-        let out = kind(match pair[..] {
-            [new, DataType::Null] => new,
-            [new, old] if can_assign(new, old) => old,
-            _ => return None,
-        });
-        let (new, old) = (kind(pair[0]), kind(pair[1]));
-        Some(quote!(impl GoesInto<#old> for #new { type Out = #out; }))
-    });
-    quote! {
-        pub trait GoesInto<Old> { type Out; }
-        #(#impls)*
-    }
-}
-
-fn equalities() -> TokenStream {
-    let equality = |pair: Vec<DataType>| {
-        let (a, b) = (kind(pair[0]), kind(pair[1]));
-        let picked = if pair[0] == pair[1] { quote!(Yes) } else { quote!(No) };
-        quote!(impl SameKind<#b> for #a { type Pick<Yes, No> = #picked; })
-    };
-    tuples(&all_kinds(), 2).into_iter().map(equality).collect()
 }
 
 /// The type for "may be null", or for "may have no rows".

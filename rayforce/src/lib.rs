@@ -40,8 +40,8 @@ mod store;
 mod typed;
 
 pub use data::{
-    AnyDecimal, Column, ColumnType, DataType, Date, Dict, Field, Frame, Function, Guid, Primitive,
-    Stats, Sym, Time, Timespan, Timestamp, Value,
+    AnyDecimal, Column, ColumnType, DataType, Date, Decimal, Dict, Field, Frame, Function, Guid,
+    Primitive, Stats, Sym, Time, Timespan, Timestamp, Value,
 };
 pub use query::*;
 pub use runtime::{
@@ -49,13 +49,14 @@ pub use runtime::{
 };
 #[doc(hidden)]
 pub use typed::private as __private;
-pub use typed::{Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows, Stored};
+pub use typed::{AlwaysFits, Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows, Stored};
 
 /// Each field must be a [`Cell`], and becomes a column of its name.
 ///
 /// | Attribute | Effect |
 /// |---|---|
 /// | `#[table(rename = "Unit Price")]` | Names the column in files and dynamic tables. `rayfall!` still uses the field's name. |
+/// | `#[table(scale = 2)]` | States the digits after the point of a `rust_decimal::Decimal`, which queries see as a [`Decimal`]. |
 /// | `#[table(skip)]` | The field has no column, and is `Default::default()` in rows that come out. |
 ///
 /// ```
@@ -124,7 +125,7 @@ pub use rayforce_macros::rayfall;
 /// What most programs import: the macros, the column types and the traits with methods.
 pub mod prelude {
     pub use crate::{
-        Column, Date, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time, Timespan, Timestamp,
-        rayfall,
+        Column, Date, Decimal, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time, Timespan,
+        Timestamp, rayfall,
     };
 }

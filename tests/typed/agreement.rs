@@ -36,11 +36,14 @@ macro_rules! each_type {
             $then!($($args)* Time), $then!($($args)* Timestamp), $then!($($args)* Timespan),
             $then!($($args)* Guid), $then!($($args)* Sym), $then!($($args)* String),
             $then!($($args)* Null), $then!($($args)* Ints),
+            $then!($($args)* Cents), $then!($($args)* Fine),
         ]
     };
 }
 
 type Ints = Vec<i64>;
+type Cents = Decimal<2>;
+type Fine = Decimal<11>;
 
 /// The rule's answer for each combination of types, the last varying fastest.
 macro_rules! answers {
@@ -58,7 +61,7 @@ macro_rules! rules {
     ($table:ident $others:tt $($rule:ident)*) => { $(rules!(@one $table $rule $others);)* };
     (@one $table:ident $rule:ident [$($other:ident)*]) => {{
         struct $rule;
-        impl<A: rules::$rule<$($other,)* Out: Cell>, $($other),*> Probe<$rule, (A, $($other),*)> {
+        impl<A: rules::$rule<$($other,)* Out: Cell, Verdict = rules::Sound>, $($other),*> Probe<$rule, (A, $($other),*)> {
             const OUT: Option<DataType> = Some(A::Out::SHAPE.column_type().dtype);
         }
         fn all() -> Vec<Option<DataType>> {
@@ -71,15 +74,15 @@ macro_rules! rules {
 fn macro_types() -> HashMap<&'static str, Vec<Option<DataType>>> {
     let mut table = HashMap::new();
     rules! { table []
-        Negate Whole Real Sign Condition Test Same TextLength Text CalendarField ClockField DateOf
+        Negate Whole Nearest Real Sign Condition Test Same TextLength Text CalendarField ClockField DateOf
         TimeOf Count CountDistinct Sum Product Ordered Mean Collect OrderedList Tiles Delta Differs
     }
     rules! { table [B]
         Add Subtract Multiply Divide FloorDivide Remainder Bucket RealPair Extreme Compare
         ConditionPair Fill Find Match Concat Zone Truncate AddMonths Top Shift MovingSum MovingMean
-        MovingOrdered MovingCount MovingReal
+        MovingOrdered MovingCount MovingReal RoundTo
     }
-    rules! { table [B C] Between Branch Substring Replace }
+    rules! { table [B C] Between Branch Substring Replace DivideTo }
     table
 }
 
@@ -283,6 +286,7 @@ fn every_builtin_in_a_query_has_the_binders_type() {
                 Add: (+ $n 1) Subtract: (- $n 1) Multiply: (* $n 1) Divide: (/ $n 1)
                 FloorDivide: (div $n 1) Remainder: (% $n 1) Xbar: (xbar $n 1) Neg: (neg $n)
                 Abs: (abs $n) Floor: (floor $n) Ceil: (ceil $n) Round: (round $n)
+                RoundTo: (round $n 2) DivRound: (div-round $n 3 2)
                 Signum: (signum $n) Sqrt: (sqrt $n) Log: (log $n) Exp: (exp $n) Sin: (sin $n)
                 Cos: (cos $n) Tan: (tan $n) Asin: (asin $n) Acos: (acos $n) Atan: (atan $n)
                 Reciprocal: (reciprocal $n) Pow: (pow $n 1) Min2: (min2 $n 1) Max2: (max2 $n 1)

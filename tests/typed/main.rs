@@ -3,8 +3,11 @@
 mod agreement;
 mod changes;
 mod conversion;
+mod decimals;
 mod derive;
 mod fixtures;
+#[cfg(feature = "fields")]
+mod foreign;
 mod functions;
 mod joins;
 mod mistakes;

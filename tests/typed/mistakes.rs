@@ -10,9 +10,10 @@ fn compiler_output_is_pinned() {
 #[test]
 fn each_mistake_gives_one_error_on_its_line() {
     let mut mistakes = 0;
-    for entry in fs::read_dir("tests/typed/ui").unwrap() {
+    let folders = ["tests/typed/ui", "tests/typed/ui/foreign"];
+    for entry in folders.into_iter().flat_map(|folder| fs::read_dir(folder).unwrap()) {
         let path = entry.unwrap().path();
-        if path.extension().unwrap() != "rs" {
+        if path.extension().is_none_or(|extension| extension != "rs") {
             continue;
         }
         let source = fs::read_to_string(&path).unwrap();

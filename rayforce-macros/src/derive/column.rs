@@ -125,6 +125,9 @@ fn symbols(name: &Ident, variants: &[(Ident, String)]) -> TokenStream {
             }
         }
 
+        #[diagnostic::do_not_recommend]
+        impl #private::Holdable for #name {}
+
         #(
             #[diagnostic::do_not_recommend]
             impl #private::HasVariant<#hashes> for #name {

@@ -4,7 +4,8 @@ mod column;
 mod table;
 
 pub use column::column;
-use syn::{Attribute, DeriveInput, LitStr};
+use rayforce_syntax::decimal::AnyDecimal;
+use syn::{Attribute, DeriveInput, LitInt, LitStr};
 pub use table::table;
 
 /// Collects mistakes, so that expansion can go on past them.
@@ -32,6 +33,13 @@ impl Mistakes {
             let parsed = attr.parse_nested_meta(|meta| {
                 match allowed.iter().find(|option| meta.path.is_ident(option)) {
                     Some(&"skip") => options.skip = true,
+                    Some(&"scale") => {
+                        let digits: LitInt = meta.value()?.parse()?;
+                        let step = AnyDecimal::step(digits.base10_parse()?);
+                        let step =
+                            step.map_err(|message| syn::Error::new(digits.span(), message))?;
+                        options.scale = Some(step.scale());
+                    }
                     Some(_) => options.rename = Some(meta.value()?.parse()?),
                     None if allowed.is_empty() => {
                         return Err(meta.error(format!("`#[{namespace}]` does not belong here")));
@@ -51,5 +59,6 @@ impl Mistakes {
 #[derive(Default)]
 struct Options {
     rename: Option<LitStr>,
+    scale: Option<u8>,
     skip: bool,
 }

@@ -32,7 +32,7 @@ pub fn table(input: &DeriveInput) -> TokenStream {
 fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> Record {
     let (mut fields, mut skipped, mut renames) = (Vec::new(), Vec::new(), Vec::new());
     for (field, ident) in named.named.iter().filter_map(|f| Some((f, f.ident.clone()?))) {
-        let options = mistakes.options(&field.attrs, "table", &["rename", "skip"]);
+        let options = mistakes.options(&field.attrs, "table", &["rename", "scale", "skip"]);
         let ty = field.ty.to_token_stream();
         if options.skip {
             skipped.push((ident, ty));
@@ -40,7 +40,11 @@ fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> R
         }
         let column = options.rename.as_ref().map_or(ident.unraw().to_string(), |name| name.value());
         renames.extend(options.rename.map(|name| (fields.len(), name)));
-        fields.push(Field { ident, ty, column, path: quote!(()) });
+        let field = Field::new(ident, ty, column);
+        fields.push(match options.scale {
+            Some(scale) => field.at_scale(scale),
+            None => field,
+        });
     }
     for (position, rename) in renames {
         let name = rename.value();
@@ -86,8 +90,12 @@ fn marker(row: &Ident, field: &Field) -> TokenStream {
     let (private, name, ty) = (private(Span::call_site()), field.name(), &field.ty);
     let (marker, supplies, hash) = (marker_name(field), format_ident!("Has_{name}"), hash(&name));
     let (name_type, path) = (name_type(&name), &field.path);
-    let written = ty.to_string().replace([' ', '{', '}'], "");
-    let message = format!("the query has no column `{name}` of type `{written}`");
+    let written = field.declared().to_string().replace([' ', '{', '}'], "");
+    let scale = field.scaled.as_ref().map(|(_, scale)| format!(" and scale {scale}"));
+    let message = format!(
+        "the query has no column `{name}` of type `{written}`{}",
+        scale.unwrap_or_default()
+    );
     let label = format!("this struct has a field `{name}`");
     quote! {
         pub enum #marker {}
@@ -147,6 +155,7 @@ fn stub(input: &DeriveInput) -> TokenStream {
 
         impl #params ::rayforce::Record for #name #args #bounds {
             type Entries = ();
+            type Declared = ();
             const NAMES: &'static [#private::Name] = &[];
             const SHAPES: &'static [#private::Shape] = &[];
 

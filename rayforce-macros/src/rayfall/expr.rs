@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use rayforce_syntax::decimal::AnyDecimal;
 use rayforce_syntax::{
     Builtin, Class, Form, Literal, NodeKind, Rule, Subquery, resolve, vector_item, vector_literal,
 };
@@ -122,7 +123,7 @@ impl Expansion {
             Form::Subquery(table, asked) => self.subquery(table, asked, at, names),
             Form::Call(builtin, args) => self.builtin(*builtin, args, expr.node, names),
             Form::Cast(to, arg) => {
-                let Value { local, level } = self.scalar(arg, names)?;
+                let Value { local, level } = self.of_any_scale(arg, names)?;
                 let (module, to) = (private(span), literal::rust_type(*to));
                 let operand = call(span, "one", local);
                 let local = self.bind(quote_spanned!(span=> #module::cast::<#to, _, _>(#operand)));
@@ -142,6 +143,29 @@ impl Expansion {
             return self.refuse(Self::focus(expr.node), message);
         }
         Ok(value)
+    }
+
+    /// An operand whose scale does not shape the result, so that a `#value` need not state one.
+    fn of_any_scale(&mut self, expr: &Resolved<'_>, names: Names<'_>) -> Result<Value> {
+        let Form::Host(at) = expr.form else { return self.scalar(expr, names) };
+        Ok(self.constant(
+            self.span(Self::focus(expr.node)),
+            "param_of_any_scale",
+            borrow(self.host(at)),
+        ))
+    }
+
+    /// What to round to a multiple of, where an integer literal counts digits.
+    fn step(&mut self, expr: &Resolved<'_>, names: Names<'_>) -> Result<Value> {
+        let Form::Literal(Literal::I64(digits)) = expr.form else {
+            return self.scalar(expr, names);
+        };
+        match AnyDecimal::step(digits) {
+            Ok(step) => {
+                self.expr(&Resolved { form: Form::Literal(Literal::Decimal(step)), ..*expr }, names)
+            }
+            Err(message) => self.refuse(Self::focus(expr.node), message),
+        }
     }
 
     fn constant(&mut self, span: Span, function: &str, value: TokenStream) -> Value {
@@ -201,9 +225,14 @@ impl Expansion {
             Names { inside: names.inside.or(inside), running: names.running || running, ..names };
         let mut operands = Vec::new();
         for (position, arg) in args.iter().enumerate() {
-            let value = match builtin.ends_with_setting() && position == args.len() - 1 {
-                true => self.setting(builtin, arg, inner)?,
-                false => self.scalar(arg, inner)?,
+            let value = match position == args.len() - 1 {
+                true if builtin.ends_with_setting() => self.setting(builtin, arg, inner)?,
+                true if builtin.ends_with_step() => self.step(arg, inner)?,
+                _ if builtin.ends_with_step() => self.of_any_scale(arg, inner)?,
+                _ if matches!(builtin.signature().rule, Rule::Compare | Rule::Between) => {
+                    self.of_any_scale(arg, inner)?
+                }
+                _ => self.scalar(arg, inner)?,
             };
             if builtin.row_count_argument() == Some(position) && value.level != Level::Constant {
                 let message = format!("the count of `{name}` is a literal or a `#value`");

@@ -24,6 +24,10 @@ pub fn atom(literal: &Literal) -> TokenStream {
             let bits = x.to_bits();
             quote!(#ty::from_bits(#bits))
         }
+        Literal::Decimal(decimal) => {
+            let units = decimal.units();
+            quote!(#ty::from_units(#units))
+        }
         Literal::Date(days) => quote!(#ty::from_unix_days(#days)),
         Literal::Time(millis) => quote!(#ty::from_millis(#millis)),
         Literal::Timestamp(nanos) => quote!(#ty::from_unix_nanos(#nanos)),

@@ -14,7 +14,7 @@ pub fn row_type(outputs: Vec<(String, Ident, Ident)>) -> TokenStream {
     let params: Vec<_> = (0..outputs.len()).map(|n| format_ident!("T{n}")).collect();
     let (mut fields, mut locals) = (Vec::new(), Vec::new());
     for ((column, ident, local), param) in outputs.into_iter().zip(&params) {
-        fields.push(Field { ident, ty: quote!(#param), column, path: quote!(()) });
+        fields.push(Field::new(ident, quote!(#param), column));
         locals.push(local);
     }
     let idents: Vec<_> = fields.iter().map(Field::quiet_ident).collect();

@@ -20,6 +20,7 @@ fn side(end: &Node) -> Option<Ordering> {
         Literal::I16(n) => Some(n.cmp(&0)),
         Literal::I32(n) | Literal::Time(n) => Some(n.cmp(&0)),
         Literal::I64(n) | Literal::Timespan(n) => Some(n.cmp(&0)),
+        Literal::Decimal(decimal) => Some(decimal.units().cmp(&0)),
         Literal::F64(x) => x.partial_cmp(&0.0),
         _ => None,
     }
@@ -88,7 +89,7 @@ impl Expansion {
                 let [start, end] =
                     ends.map(|end| end.map(|end| self.distance(&key, end)).transpose());
                 let (start, end) = (option(start?), option(end?));
-                quote!(Range(#start, #end))
+                return Ok(call(Span::call_site(), "range", quote!(#start, #end)));
             }
         };
         Ok(quote!(::core::result::Result::Ok(::rayforce::WindowFrame::#frame)))

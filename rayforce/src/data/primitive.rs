@@ -4,7 +4,10 @@ use arrow_buffer::Buffer;
 use bytemuck::Pod;
 
 use super::word::Width;
-use super::{Column, ColumnBuilder, DataType, Date, Guid, Sym, Time, Timespan, Timestamp, Value};
+use super::{
+    AnyDecimal, Column, ColumnBuilder, DataType, Date, Decimal, Guid, Sym, Time, Timespan,
+    Timestamp, Value,
+};
 use crate::runtime::{Context, Result, bail};
 
 /// A type that a column can lend as a slice.
@@ -38,6 +41,16 @@ primitives!(
     f32 => F32 as f32, f64 => F64 as f64, Date => Date as i32, Time => Time as i32,
     Timestamp => Timestamp as i64, Timespan => Timespan as i64
 );
+
+impl<const SCALE: u8> Primitive for Decimal<SCALE> {
+    const DTYPE: DataType = Self::TYPE;
+}
+
+impl<const SCALE: u8> sealed::Sealed for Decimal<SCALE> {
+    fn into_buffer(items: Vec<Self>) -> Buffer {
+        i64::into_buffer(bytemuck::cast_vec(items))
+    }
+}
 
 /// Takes over the vector's memory.
 impl<T: Primitive> From<Vec<T>> for Column {
@@ -87,28 +100,29 @@ impl Column {
 }
 
 macro_rules! atoms {
-    ($($(for<$life:lifetime>)? [$rust:ty] $variant:ident),*) => {$(
-        impl$(<$life>)? From<$rust> for Value {
+    ($($({$($generics:tt)*})? [$rust:ty] $variant:ident $(($scale:expr))?),*) => {$(
+        impl$(<$($generics)*>)? From<$rust> for Value {
             fn from(atom: $rust) -> Value {
                 Value::$variant(atom.into())
             }
         }
 
-        impl$(<$life>)? From<Option<$rust>> for Value {
+        impl$(<$($generics)*>)? From<Option<$rust>> for Value {
             fn from(atom: Option<$rust>) -> Value {
-                atom.map_or(Value::Null(DataType::$variant), Value::from)
+                atom.map_or(Value::Null(DataType::$variant$(($scale))?), Value::from)
             }
         }
 
-        impl$(<$life>)? FromIterator<$rust> for Column {
+        impl$(<$($generics)*>)? FromIterator<$rust> for Column {
             fn from_iter<I: IntoIterator<Item = $rust>>(atoms: I) -> Column {
                 atoms.into_iter().map(Some).collect()
             }
         }
 
-        impl$(<$life>)? FromIterator<Option<$rust>> for Column {
+        impl$(<$($generics)*>)? FromIterator<Option<$rust>> for Column {
             fn from_iter<I: IntoIterator<Item = Option<$rust>>>(atoms: I) -> Column {
-                Column::collect_atoms(DataType::$variant, &mut atoms.into_iter().map(Value::from))
+                let dtype = DataType::$variant$(($scale))?;
+                Column::collect_atoms(dtype, &mut atoms.into_iter().map(Value::from))
             }
         }
     )*};
@@ -117,8 +131,15 @@ macro_rules! atoms {
 atoms!(
     [bool] B8, [u8] U8, [i8] I16, [i16] I16, [u16] I32, [i32] I32, [u32] I64, [i64] I64, [u64] U64,
     [f32] F32, [f64] F64, [Date] Date, [Time] Time, [Timestamp] Timestamp, [Timespan] Timespan,
-    [Guid] Guid, [Sym] Sym, [String] Str, for<'t> [&'t str] Str
+    [Guid] Guid, [Sym] Sym, [String] Str, {'t} [&'t str] Str,
+    {const SCALE: u8} [Decimal<SCALE>] Decimal(SCALE)
 );
+
+impl From<AnyDecimal> for Value {
+    fn from(decimal: AnyDecimal) -> Value {
+        Value::Decimal(decimal)
+    }
+}
 
 impl From<Column> for Value {
     fn from(items: Column) -> Value {

@@ -177,7 +177,7 @@ impl Display for Frame {
             }
             for ((cells, width), field) in cells.iter().zip(&widths).zip(self.fields().iter()) {
                 let (text, gap) = (&cells[line], " ".repeat(width - cells[line].width()));
-                match field.ty.dtype.is_number() || field.ty.dtype.is_decimal() {
+                match field.ty.dtype.is_numeric() {
                     true => write!(f, "│ {gap}{text} ")?,
                     false => write!(f, "│ {text}{gap} ")?,
                 }

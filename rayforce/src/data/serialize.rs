@@ -3,17 +3,17 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Column, Date, Frame, Guid, Sym, Time, Timespan, Timestamp, Value};
+use super::{Column, Date, Decimal, Frame, Guid, Sym, Time, Timespan, Timestamp, Value};
 
 macro_rules! as_text {
-    ($($name:ty),*) => {$(
-        impl Serialize for $name {
+    ($($([$($generics:tt)*])? ($name:ty)),*) => {$(
+        impl$(<$($generics)*>)? Serialize for $name {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(&format_args!("{self:#}"))
             }
         }
 
-        impl<'de> Deserialize<'de> for $name {
+        impl<'de, $($($generics)*)?> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
             }
@@ -21,7 +21,7 @@ macro_rules! as_text {
     )*};
 }
 
-as_text!(Date, Time, Timestamp, Timespan, Guid);
+as_text!((Date), (Time), (Timestamp), (Timespan), (Guid), [const SCALE: u8] (Decimal<SCALE>));
 
 impl Serialize for Sym {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -273,6 +273,9 @@ pub(super) fn summary_of(
 ) -> Result<Option<(Summary, Flow)>> {
     Ok(match builtin {
         Builtin::Med if result.is_duration() => Some((Summary::Middle, args[0].clone())),
+        Builtin::Med if result.is_decimal() => {
+            Some((Summary::DecimalMiddle(args[0].dtype, result), args[0].clone()))
+        }
         Builtin::Med | Builtin::Quantile | Builtin::Percentile => Some((
             Summary::Quantile(fraction(builtin, args.get(1))?),
             order_key(&args[0].cast(DataType::F64), false),

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use super::Run;
 use super::flow::Flow;
 use super::join::key_flows;
-use super::join::slots::{Slots, are_alike, as_key};
+use super::join::slots::{Slots, as_key};
 use super::stream::Stream;
 use crate::data::DataType;
 use crate::data::word::KeyMap;
-use crate::kernel::exact::{Exact, unit};
+use crate::kernel::exact::{Exact, are_alike};
 use crate::kernel::lookup;
 use crate::plan::ExprId;
 use crate::runtime::Result;
@@ -89,13 +89,8 @@ fn nearest_key(time: Exact, to: DataType, rounding: Rounding) -> Option<i64> {
         (Exact::Integer(n), KeyMap::Float) => map.key((n as f64).to_bits()),
         (Exact::Float(x), KeyMap::Float) => map.key(x.to_bits()),
         (_, _) => {
-            let count = match time {
-                Exact::Integer(n) => n.div_euclid(unit(to).into()),
-                Exact::Float(x) if x.is_nan() => i128::MAX,
-                Exact::Float(x) => x.floor() as i128,
-            };
             let zero = i128::from(map.key(0));
-            count.saturating_add(zero).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+            time.floor_in(to).saturating_add(zero).clamp(i64::MIN.into(), i64::MAX.into()) as i64
         }
     };
     // NaN is above every number.

@@ -4,7 +4,7 @@ use rayforce_syntax::Builtin;
 
 use super::exact::{self, narrow, widen};
 use super::loops::{checked, each_live, map, zip};
-use super::{Kernel, Operand};
+use super::{Kernel, Operand, decimal};
 use crate::data::word::Bounds;
 use crate::data::{DataType, Value};
 use crate::runtime::{RayError, bail, error};
@@ -65,7 +65,8 @@ pub(super) fn binary(builtin: Builtin, operands: &[Operand], result: DataType) -
     };
     let scale = |dtype: DataType| match dtype.is_temporal() && result.is_temporal() {
         true => i128::from(exact::unit(dtype) / exact::unit(result)),
-        false => 1,
+        false if builtin == Builtin::Multiply => 1,
+        false => decimal::factor(dtype, result.scale()).into(),
     };
     let scales = (scale(a), scale(b));
     if [a, b].contains(&DataType::U64) || scales != (1, 1) {
@@ -119,6 +120,10 @@ fn scaled_duration(overflow: Overflow) -> Kernel {
 /// The functions of one number, and `pow`.
 pub(super) fn function(builtin: Builtin, operands: &[Operand], result: DataType) -> Kernel {
     let overflow = Overflow::of(builtin, operands, result);
+    if overflow.a.is_decimal() && matches!(builtin, Builtin::Floor | Builtin::Ceil | Builtin::Round)
+    {
+        return decimal::whole(builtin, &operands[0]);
+    }
     if !overflow.a.is_float() {
         return on_integer(builtin, &operands[0], overflow);
     }

@@ -3,13 +3,15 @@
 use std::io::Write;
 
 use rayforce_syntax::calendar::NANOS_PER_DAY;
+use rayforce_syntax::decimal::units_in_one;
 
 use super::exact::{narrow, rayfall_epoch, unit, widen};
 use super::loops::{self, checked, each_live, map};
-use super::{Kernel, Operand, logic, parse};
+use super::{Kernel, Operand, decimal, logic, parse};
 use crate::data::DataType::{
     self, B8, Date, F32, F64, I16, I32, I64, Null, Str, Sym, Time, Timespan, Timestamp, U8, U64,
 };
+use crate::data::decimal::read_units;
 use crate::data::word::Bounds;
 use crate::data::{Guid, Layout, MORSEL, Mask, Value, Vector};
 use crate::runtime::{RayError, error};
@@ -32,7 +34,7 @@ pub(crate) fn can_fail(from: DataType, to: DataType) -> bool {
             | (Time, Timespan)
             | (B8, U8 | I16 | I32 | I64 | U64)
     );
-    !(total || is_free(from, to) || (from.is_number() && matches!(to, B8 | F64)))
+    !(total || is_free(from, to) || (from.is_numeric() && matches!(to, B8 | F64)))
 }
 
 pub(super) fn copy(dtype: DataType) -> Kernel {
@@ -53,12 +55,13 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
         (_, Str | Sym) => to_text(from),
         (Str, _) => from_text(to),
         (B8, _) => {
-            let one = if to.is_float() { 1_f64.to_bits() } else { 1 };
+            let units = units_in_one(to.scale());
+            let one = if to.is_float() { 1_f64.to_bits() } else { units as u64 };
             let (ones, zeros) = (vec![one; MORSEL], vec![0; MORSEL]);
             Kernel::new(move |call, out| {
                 loops::blend(&call.args[0].bits, &ones, &zeros, out.words_mut())
             })
-            .bounded(Bounds::new(0, 1))
+            .bounded(Bounds::new(0, units))
         }
         (_, B8) => {
             // Both zeros of a float are false.
@@ -68,6 +71,7 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
                 out.bits = loops::test(words, words, |word, _| word & magnitude != 0);
             })
         }
+        _ if from.is_decimal() || to.is_decimal() => decimal::cast(operand, to),
         (F32 | F64, F32) => checked(
             |x: f64, _: f64| (f64::from(x as f32), x.is_finite() && (x as f32).is_infinite()),
             move |x, _| does_not_fit(from, x.to_bits(), to),
@@ -152,7 +156,10 @@ fn from_text(to: DataType) -> Kernel {
             });
         }
         for lane in call.live.iter() {
-            let word = parse::word(to, texts.get(lane)).ok_or_else(|| unreadable(lane))?;
+            let word = match to.is_decimal() {
+                true => read_units(texts.str(lane), to)? as u64,
+                false => parse::word(to, texts.get(lane)).ok_or_else(|| unreadable(lane))?,
+            };
             match to {
                 B8 => out.bits.set(lane, word != 0),
                 _ => out.words_mut()[lane] = word,

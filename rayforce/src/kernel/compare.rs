@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bytemuck::Pod;
 use rayforce_syntax::Builtin;
 
-use super::exact::{Exact, unit};
+use super::exact::{Exact, are_alike};
 use super::{Kernel, Operand, logic, loops};
 use crate::data::word::{Bounds, KeyMap};
 use crate::data::{DataType, Layout, Mask, Vector};
@@ -62,7 +62,7 @@ impl Comparison {
     }
 
     fn lanes(self, a: &Vector<'_>, b: &Vector<'_>) -> Mask {
-        let alike = KeyMap::of(self.a) == KeyMap::of(self.b) && unit(self.a) == unit(self.b);
+        let alike = are_alike(self.a, self.b);
         match (Layout::of(self.a), KeyMap::of(self.a), self.test) {
             (Layout::Bytes, _, Test::Equal) => {
                 Mask::from_fn(a.len(), |lane| a.texts.get(lane) == b.texts.get(lane))

@@ -6,7 +6,7 @@ use strength_reduce::StrengthReducedU64;
 use super::arithmetic::Overflow;
 use super::exact::{narrow, rayfall_epoch, unit, widen};
 use super::loops::{checked, each_live, map, zip};
-use super::{Kernel, Operand};
+use super::{Kernel, Operand, decimal};
 use crate::data::DataType;
 use crate::data::word::Bounds;
 use crate::runtime::{RayError, error};
@@ -27,7 +27,7 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand], result: DataType) -
     }
 }
 
-fn by_zero(builtin: Builtin) -> RayError {
+pub(super) fn by_zero(builtin: Builtin) -> RayError {
     error!(Domain, "the second argument of `{}` is zero", builtin.name())
 }
 
@@ -57,8 +57,10 @@ fn on_integers(builtin: Builtin, overflow: Overflow) -> Kernel {
     let Overflow { a: a_type, b: b_type, result, .. } = overflow;
     let (origin, a_unit) = (i128::from(rayfall_epoch(a_type)), i128::from(unit(a_type)));
     let b_unit = if b_type.is_temporal() { i128::from(unit(b_type)) } else { a_unit };
+    let scale = a_type.scale().max(b_type.scale());
+    let factors = [a_type, b_type].map(|dtype| i128::from(decimal::factor(dtype, scale)));
     each_live(move |a_word, b_word| {
-        let (a, b) = (widen(a_type, a_word), widen(b_type, b_word));
+        let (a, b) = (widen(a_type, a_word) * factors[0], widen(b_type, b_word) * factors[1]);
         let answer = match builtin {
             _ if b == 0 => return Err(by_zero(builtin)),
             Builtin::Xbar => {
@@ -90,7 +92,7 @@ fn by_constant(builtin: Builtin, operands: &[Operand], result: DataType) -> Opti
     if b.is_temporal() {
         divisor = divisor.checked_mul(unit(b)).filter(|nanos| nanos % unit(a) == 0)? / unit(a);
     }
-    if divisor <= 0 || [a, b].contains(&DataType::U64) {
+    if divisor <= 0 || a.scale() != b.scale() || [a, b].contains(&DataType::U64) {
         return None;
     }
     let reduced = StrengthReducedU64::new(divisor as u64);

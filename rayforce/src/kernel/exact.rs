@@ -4,8 +4,9 @@
 use std::cmp::Ordering;
 
 use rayforce_syntax::calendar::{NANOS_PER_DAY, NANOS_PER_MILLI, RAYFALL_EPOCH_DAY};
+use rayforce_syntax::decimal::{MAX_SCALE, units_in_one};
 
-use crate::data::word::Bounds;
+use crate::data::word::{Bounds, KeyMap};
 use crate::data::{DataType, Value};
 
 /// Integers up to this size are all floats too.
@@ -18,6 +19,16 @@ pub(crate) fn unit(dtype: DataType) -> i64 {
         DataType::Time => NANOS_PER_MILLI,
         _ => 1,
     }
+}
+
+/// Whether words of these types can be compared as they are.
+pub(crate) fn are_alike(a: DataType, b: DataType) -> bool {
+    KeyMap::of(a) == KeyMap::of(b) && unit(a) == unit(b) && a.scale() == b.scale()
+}
+
+/// The units of the finest scale in one of this scale.
+fn finest_units(scale: u8) -> i128 {
+    units_in_one(MAX_SCALE - scale).into()
 }
 
 /// The count of 2000-01-01 in an instant's type; 0 for any other type.
@@ -49,18 +60,44 @@ pub(crate) enum Exact {
     /// An integer, or nanoseconds.
     Integer(i128),
     Float(f64),
+    /// Units of the finest scale.
+    Decimal(i128),
 }
 
 impl Exact {
     #[inline]
     pub(crate) fn new(dtype: DataType, word: u64) -> Exact {
-        match dtype.is_float() {
-            true => Exact::Float(f64::from_bits(word)),
-            false => Exact::Integer(widen(dtype, word) * i128::from(unit(dtype))),
+        match dtype {
+            DataType::F32 | DataType::F64 => Exact::Float(f64::from_bits(word)),
+            DataType::Decimal(scale) => Exact::Decimal(widen(dtype, word) * finest_units(scale)),
+            _ => Exact::Integer(widen(dtype, word) * i128::from(unit(dtype))),
         }
     }
 
-    /// `None` if either is NaN.
+    /// An integer or a decimal, in units of the finest scale.
+    #[inline]
+    pub(crate) fn finest(self) -> Option<i128> {
+        match self {
+            Exact::Integer(n) => n.checked_mul(finest_units(0)),
+            Exact::Decimal(units) => Some(units),
+            Exact::Float(_) => None,
+        }
+    }
+
+    /// The greatest count of a type other than a float that is not above it. NaN is above all.
+    #[inline]
+    pub(crate) fn floor_in(self, dtype: DataType) -> i128 {
+        match self {
+            Exact::Integer(n) => {
+                n.div_euclid(unit(dtype).into()) * i128::from(units_in_one(dtype.scale()))
+            }
+            Exact::Decimal(units) => units.div_euclid(finest_units(dtype.scale())),
+            Exact::Float(x) if x.is_nan() => i128::MAX,
+            Exact::Float(x) => x.floor() as i128,
+        }
+    }
+
+    /// `None` if either is NaN, or for a decimal and a float.
     #[inline]
     pub(crate) fn compare(self, other: Exact) -> Option<Ordering> {
         match (self, other) {
@@ -71,6 +108,7 @@ impl Exact {
                 Some(a.cmp(&(b as i128)).then(0.0.partial_cmp(&fraction)?))
             }
             (Exact::Float(_), Exact::Integer(_)) => other.compare(self).map(Ordering::reverse),
+            _ => Some(self.finest()?.cmp(&other.finest()?)),
         }
     }
 
@@ -81,8 +119,8 @@ impl Exact {
             (Exact::Float(x), true) if x.is_nan() => return Some(x.to_bits()),
             (Exact::Float(x), true) => x.to_bits(),
             (Exact::Integer(n), true) => (n as f64).to_bits(),
-            (Exact::Float(x), false) => narrow(dtype, x as i128)?,
-            (Exact::Integer(n), false) => narrow(dtype, n / i128::from(unit(dtype)))?,
+            (Exact::Decimal(_), true) => return None,
+            (_, false) => narrow(dtype, self.floor_in(dtype))?,
         };
         let stored = Value::from_word(dtype, word).word()?;
         (Exact::new(dtype, stored).compare(self) == Some(Ordering::Equal)).then_some(stored)

@@ -6,6 +6,7 @@ mod call;
 pub(crate) mod cast;
 mod compare;
 pub(crate) mod constant;
+mod decimal;
 mod division;
 pub(crate) mod exact;
 mod function;

@@ -3,7 +3,9 @@
 use rayforce_syntax::{Builtin, Rule};
 
 use super::exact::FLOAT_INTEGERS;
-use super::{Kernel, Operand, arithmetic, compare, division, logic, member, pattern, text, time};
+use super::{
+    Kernel, Operand, arithmetic, compare, decimal, division, logic, member, pattern, text, time,
+};
 use crate::data::DataType::{self, B8, F64, I64, Null, Str, Sym, U64};
 
 /// The type that an argument must be cast to for [`kernel`].
@@ -20,17 +22,21 @@ pub(crate) fn operand_type(
         Rule::Branch | Rule::Fill | Rule::Extreme => result,
         Rule::Test | Rule::Same => return own,
         Rule::Compare if builtin.ends_with_setting() && index == 1 => own,
-        Rule::Compare | Rule::Between => compared_type(builtin, operands, own),
+        Rule::Compare | Rule::Between => compared_type(builtin, operands, index),
         Rule::Whole => own,
         _ if own.is_number() && result == F64 => F64,
         Rule::FloorDivide if operands.iter().any(|operand| operand.dtype.is_float()) => F64,
         _ if own == B8 => I64,
+        Rule::Add | Rule::Subtract | Rule::FloorDivide | Rule::Remainder | Rule::Bucket => {
+            decimal::aligned(operands, index)
+        }
         _ => own,
     };
     if wanted == Sym { Str } else { wanted }
 }
 
-fn compared_type(builtin: Builtin, operands: &[Operand], own: DataType) -> DataType {
+fn compared_type(builtin: Builtin, operands: &[Operand], index: usize) -> DataType {
+    let own = operands[index].dtype;
     let fits_float = |operand: &Operand| match operand.dtype {
         U64 => false,
         dtype => !dtype.is_integer() || FLOAT_INTEGERS.covers((operand.bounds)()),
@@ -41,7 +47,7 @@ fn compared_type(builtin: Builtin, operands: &[Operand], own: DataType) -> DataT
         _ if builtin.ends_with_setting() => own,
         Null => types.find(|&dtype| dtype != Null).filter(|&dtype| dtype != B8).unwrap_or(I64),
         _ if types.any(DataType::is_float) && operands.iter().all(fits_float) => F64,
-        _ => own,
+        _ => decimal::aligned(operands, index),
     }
 }
 
@@ -51,7 +57,10 @@ pub(crate) fn kernel(builtin: Builtin, operands: &[Operand], result: DataType) -
     use Rule::*;
     match builtin.signature().rule {
         Add | Subtract | Multiply => arithmetic::binary(builtin, operands, result),
-        Negate | Whole | Sign | Real | RealPair => arithmetic::function(builtin, operands, result),
+        RoundTo | DivideTo => decimal::rounded(builtin, operands, result),
+        Negate | Whole | Nearest | Sign | Real | RealPair => {
+            arithmetic::function(builtin, operands, result)
+        }
         Divide | FloorDivide | Remainder | Bucket => division::kernel(builtin, operands, result),
         Compare if builtin.ends_with_setting() => member::kernel(builtin, operands),
         Compare | Between | Extreme => compare::kernel(builtin, operands),
@@ -74,7 +83,8 @@ pub(crate) fn can_fail(builtin: Builtin, args: &[DataType], result: DataType) ->
         Branch | Fill | Extreme => {
             args.iter().rev().take(2).any(|&arg| super::cast::can_fail(arg, result))
         }
-        FloorDivide | Bucket | Same | Zone | Truncate | AddMonths | Replace | Concat => true,
+        RoundTo | DivideTo | FloorDivide | Bucket | Same | Zone | Truncate | AddMonths
+        | Replace | Concat => true,
         _ => false,
     }
 }

@@ -82,8 +82,13 @@ methods! {
     floor() Floor
     /// Rounded up.
     ceil() Ceil
-    /// The nearest whole float; halves go away from zero.
+    /// The nearest whole float or decimal; halves go away from zero.
     round() Round
+    /// The nearest decimal with a constant count of digits after its point or, given a decimal, the
+    /// nearest multiple of that. Halves go away from zero.
+    round_to(digits) RoundTo
+    /// The exact quotient of decimals or integers, rounded as by [`Self::round_to`].
+    div_round(divisor, digits) DivRound
     /// -1, 0 or 1.
     signum() Signum
     /// The square root.

@@ -1,10 +1,10 @@
 //! The standard types as columns.
 
-use super::cell::{Cell, Param, Present};
+use super::cell::{Cell, Holdable, Param, Present};
 use super::codec::{Lane, Sink};
 use super::shape::Shape;
 use super::tag::{AnyText, Blank, Closed, Open, Plain};
-use crate::data::{DataType, Date, Domain, Guid, Sym, Time, Timespan, Timestamp};
+use crate::data::{DataType, Date, Decimal, Domain, Guid, Sym, Time, Timespan, Timestamp};
 
 /// The type of the literal `null`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +21,13 @@ impl serde::Serialize for Null {
 
 macro_rules! atom {
     (
-        $rust:ty as $kind:ty, $tag:ident, $wrap:ident, $dtype:ident, $domain:expr;
+        $({$($generics:tt)*})? $rust:ty as $kind:ty, $tag:ident, $wrap:ident, $dtype:expr, $domain:expr;
         |$value:ident, $sink:ident| $write:expr;
         |$lane:ident| $read:expr;
         $argument:ty = $lend:expr
     ) => {
         #[diagnostic::do_not_recommend]
-        impl Param for $rust {
+        impl$(<$($generics)*>)? Param for $rust {
             type Cell = $rust;
 
             #[inline]
@@ -38,14 +38,14 @@ macro_rules! atom {
         }
 
         #[diagnostic::do_not_recommend]
-        impl Present for $rust {
+        impl$(<$($generics)*>)? Present for $rust {
             type Kind = $kind;
             type Tag = $tag;
             type Wrap<T> = $wrap<T>;
             type Variants = AnyText;
             type ItemOr<Whole: Cell> = Whole;
             type Argument<'v> = $argument;
-            const PRESENT: Shape = Shape::atom(DataType::$dtype, $domain);
+            const PRESENT: Shape = Shape::atom($dtype, $domain);
 
             #[inline]
             fn decode($lane: Lane<'_>) -> Self {
@@ -60,11 +60,24 @@ macro_rules! atom {
     };
 }
 
+#[cfg(any(feature = "chrono", feature = "uuid"))]
+pub(super) use atom as foreign_atom;
+
+/// An atom whose every value a column holds.
+macro_rules! holdable {
+    ($({$($generics:tt)*})? $rust:ty as $($rest:tt)*) => {
+        atom!($({$($generics)*})? $rust as $($rest)*);
+
+        #[diagnostic::do_not_recommend]
+        impl$(<$($generics)*>)? Holdable for $rust {}
+    };
+}
+
 /// Types that hold every value of their column's type, and reach functions by value.
 macro_rules! whole {
     ($($rust:ty, $dtype:ident, |$value:ident, $sink:ident| $write:expr, |$lane:ident| $read:expr;)*) => {$(
-        atom! {
-            $rust as $rust, Plain, Open, $dtype, Domain::Any;
+        holdable! {
+            $rust as $rust, Plain, Open, DataType::$dtype, Domain::Any;
             |$value, $sink| $write; |$lane| $read; Self = $read
         }
     )*};
@@ -91,8 +104,8 @@ whole! {
 /// Integers that are held in another type.
 macro_rules! narrow {
     ($($rust:ty as $kind:ty, $dtype:ident;)*) => {$(
-        atom! {
-            $rust as $kind, Plain, Closed, $dtype, match <$rust>::BITS {
+        holdable! {
+            $rust as $kind, Plain, Closed, DataType::$dtype, match <$rust>::BITS {
                 64 => Domain::Any,
                 _ => Domain::Between(<$rust>::MIN as i64, <$rust>::MAX as i64),
             };
@@ -109,19 +122,25 @@ narrow! {
     usize as u64, U64;
 }
 
-atom! {
-    Sym as Sym, Plain, Open, Sym, Domain::Any;
+holdable! {
+    Sym as Sym, Plain, Open, DataType::Sym, Domain::Any;
     |sym, sink| sink.bytes(sym.as_bytes()); |lane| lane.sym(); &'v str = lane.text()
 }
 
-atom! {
-    String as String, Plain, Open, Str, Domain::Any;
+holdable! {
+    String as String, Plain, Open, DataType::Str, Domain::Any;
     |text, sink| sink.bytes(text.as_bytes()); |lane| lane.text().to_owned(); &'v str = lane.text()
 }
 
-atom! {
-    Null as Null, Blank, Closed, Null, Domain::Any;
+holdable! {
+    Null as Null, Blank, Closed, DataType::Null, Domain::Any;
     |_null, sink| sink.null(); |_lane| Null; Self = Null
+}
+
+holdable! {
+    {const SCALE: u8} Decimal<SCALE> as Self, Plain, Open, Self::TYPE, Domain::Any;
+    |decimal, sink| sink.word(decimal.units() as u64);
+    |lane| Decimal::from_units(lane.word() as i64); Self = Self::decode(lane)
 }
 
 #[diagnostic::do_not_recommend]
@@ -175,6 +194,9 @@ macro_rules! list {
                 Self::decode(lane)
             }
         }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Holdable, $($generics)*> Holdable for $rust {}
     )*};
 }
 

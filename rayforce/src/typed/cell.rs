@@ -7,7 +7,8 @@ use super::shape::Shape;
 #[diagnostic::on_unimplemented(
     message = "a query cannot take a value of type `{Self}`",
     label = "not a number, text, time or other column type",
-    note = "a newtype or a fieldless enum needs `#[derive(Column)]`"
+    note = "a newtype or a fieldless enum needs `#[derive(Column)]`",
+    note = "a `rust_decimal::Decimal` needs a scale, as in `(as 'dec2 #x)`, unless it is only compared"
 )]
 pub trait Param {
     /// The type of a column that holds it.
@@ -18,12 +19,13 @@ pub trait Param {
 }
 
 /// A type that a table's field can have: an integer of up to 64 bits, a float, `bool`, `String`,
-/// [`Sym`](crate::Sym), a time type, [`Guid`](crate::Guid), a type with
+/// [`Sym`](crate::Sym), a [`Decimal`](crate::Decimal), a time type, [`Guid`](crate::Guid), a type with
 /// [`#[derive(Column)]`](derive@crate::Column), or an `Option`, `Vec` or array of these.
 #[diagnostic::on_unimplemented(
     message = "a column cannot hold `{Self}`",
     label = "not a column type",
-    note = "give a newtype or a fieldless enum `#[derive(Column)]`, or leave the field out with `#[table(skip)]`"
+    note = "give a newtype or a fieldless enum `#[derive(Column)]`, or leave the field out with `#[table(skip)]`",
+    note = "a `rust_decimal::Decimal` needs `#[table(scale = 2)]`"
 )]
 pub trait Cell: Param + Sized + 'static {
     /// The type without its `Option`.
@@ -43,7 +45,7 @@ pub trait Cell: Param + Sized + 'static {
     #[doc(hidden)]
     #[inline]
     fn write_to_column(&self, column: &mut Writer) {
-        self.write(&mut column.0);
+        column.take(|builder| self.write(builder));
     }
 }
 
@@ -74,6 +76,14 @@ pub trait Present: Param + Sized + 'static {
     /// Reads such a lane for a Rust function.
     fn argument(lane: Lane<'_>) -> Self::Argument<'_>;
 }
+
+/// A field's type, or a tree of them, whose every value a column can hold.
+pub trait Holdable {}
+
+impl Holdable for () {}
+impl<A: Holdable, B: Holdable> Holdable for (A, B) {}
+impl<T: Holdable> Holdable for Option<T> {}
+impl<T: Newtype<Inner: Holdable>> Holdable for T {}
 
 /// A struct around one column type.
 pub trait Newtype: Param + Sized + 'static {

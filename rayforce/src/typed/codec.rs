@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Cell, Param};
 use crate::data::{Column, ColumnBuilder, DataType, Dictionary, Sym, Value, Vector, morsels};
+use crate::runtime::{RayError, Result};
 
 /// Takes one value, in the form that columns hold it.
 pub trait Sink {
@@ -18,28 +19,37 @@ pub trait Sink {
     fn bytes(self, bytes: &[u8]) -> Self::Out;
     /// Takes a list.
     fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) -> Self::Out;
+    /// Takes the news that no column can hold the value.
+    fn refuse(self, why: RayError) -> Self::Out;
 }
 
 impl Sink for &mut ColumnBuilder {
-    type Out = ();
+    type Out = Result<()>;
 
     #[inline]
-    fn null(self) {
+    fn null(self) -> Result<()> {
         self.push_null();
+        Ok(())
     }
 
     #[inline]
-    fn word(self, word: u64) {
+    fn word(self, word: u64) -> Result<()> {
         self.push_word(word);
+        Ok(())
     }
 
     #[inline]
-    fn bytes(self, bytes: &[u8]) {
+    fn bytes(self, bytes: &[u8]) -> Result<()> {
         self.push_bytes(bytes);
+        Ok(())
     }
 
-    fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) {
-        self.push_list(|builder| items.for_each(|item| item.write(&mut *builder)));
+    fn list<'i, T: Param + 'i>(self, mut items: impl Iterator<Item = &'i T>) -> Result<()> {
+        self.push_list(|builder| items.try_for_each(|item| item.write(&mut *builder)))
+    }
+
+    fn refuse(self, why: RayError) -> Result<()> {
+        Err(why)
     }
 }
 
@@ -47,34 +57,63 @@ impl Sink for &mut ColumnBuilder {
 pub(super) struct ToValue(pub(super) DataType);
 
 impl Sink for ToValue {
-    type Out = Value;
+    type Out = Result<Value>;
 
-    fn null(self) -> Value {
-        Value::Null(self.0)
+    fn null(self) -> Result<Value> {
+        Ok(Value::Null(self.0))
     }
 
     #[inline]
-    fn word(self, word: u64) -> Value {
-        Value::from_word(self.0, word)
+    fn word(self, word: u64) -> Result<Value> {
+        Ok(Value::from_word(self.0, word))
     }
 
-    fn bytes(self, bytes: &[u8]) -> Value {
-        Value::from_bytes(self.0, bytes)
+    fn bytes(self, bytes: &[u8]) -> Result<Value> {
+        Ok(Value::from_bytes(self.0, bytes))
     }
 
-    fn list<'i, T: Param + 'i>(self, items: impl Iterator<Item = &'i T>) -> Value {
+    fn list<'i, T: Param + 'i>(self, mut items: impl Iterator<Item = &'i T>) -> Result<Value> {
         let mut builder = ColumnBuilder::new(T::Cell::SHAPE.dtype);
-        items.for_each(|item| item.write(&mut builder));
-        Value::Vector(builder.finish())
+        items.try_for_each(|item| item.write(&mut builder))?;
+        Ok(Value::Vector(builder.finish()))
+    }
+
+    fn refuse(self, why: RayError) -> Result<Value> {
+        Err(why)
     }
 }
 
-pub(super) fn to_value<T: Param + ?Sized>(value: &T) -> Value {
+pub(super) fn to_value<T: Param + ?Sized>(value: &T) -> Result<Value> {
     value.write(ToValue(T::Cell::SHAPE.dtype))
 }
 
 /// One column of a table that is being collected.
-pub struct Writer(pub(super) ColumnBuilder);
+pub struct Writer {
+    builder: ColumnBuilder,
+    /// The first row that the column could not hold, and why.
+    refused: Option<(usize, RayError)>,
+}
+
+impl Writer {
+    pub(super) fn new(dtype: DataType) -> Writer {
+        Writer { builder: ColumnBuilder::new(dtype), refused: None }
+    }
+
+    /// Adds the one value that `write` pushes.
+    #[inline]
+    pub(super) fn take(&mut self, write: impl FnOnce(&mut ColumnBuilder) -> Result<()>) {
+        let row = self.builder.len();
+        if let Err(why) = write(&mut self.builder) {
+            self.refused.get_or_insert((row, why));
+        }
+    }
+
+    pub(super) fn finish(self, name: &str) -> Result<Column> {
+        let Some((row, why)) = self.refused else { return Ok(self.builder.finish()) };
+        let message = format!("row {row} of the column `{name}`: {}", why.message());
+        Err(RayError::new(why.kind(), message))
+    }
+}
 
 /// One value of a morsel.
 #[derive(Clone, Copy)]

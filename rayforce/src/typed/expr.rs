@@ -12,8 +12,9 @@ use super::cell::{Cell, NotNull, Nullability, Param, Present};
 use super::codec::to_value;
 use super::private::rules::{CastsTo, NullRule};
 use super::tag::HasVariant;
-use crate::data::Sym;
+use crate::data::{ColumnType, Sym, Value};
 use crate::plan::{Expr, Term};
+use crate::runtime::Result;
 
 /// An expression whose values are `T`s, with the [`Nullability`] `N`.
 pub struct Typed<T, N>(Expr, PhantomData<fn() -> (T, N)>);
@@ -112,13 +113,46 @@ pub fn cell<T: Present, N: Nullability>(_: &Typed<T, N>) -> PhantomData<N::Of<T>
 
 /// A literal atom.
 pub fn literal<T: Param + ?Sized>(value: &T) -> TypedAs<T::Cell> {
-    Typed::new(Expr::literal(to_value(value)))
+    Typed::new(to_value(value).map_or_else(Expr::invalid, Expr::literal))
 }
 
 /// `#value`.
 pub fn param<T: Param + ?Sized>(value: &T) -> TypedAs<T::Cell> {
-    let term = Term::Param(to_value(value), T::Cell::SHAPE.column_type());
-    Typed::new(Expr::new(term, Vec::new()))
+    Typed::new(slot(to_value(value).map(|value| (value, T::Cell::SHAPE.column_type()))))
+}
+
+/// A parameter of this type. One that no column can hold fails the query.
+pub(super) fn slot(param: Result<(Value, ColumnType)>) -> Expr {
+    let term = param.map_or_else(Term::Invalid, |(value, ty)| Term::Param(value, ty));
+    Expr::new(term, Vec::new())
+}
+
+/// A [`Param`], or a decimal whose scale is not in its type.
+#[diagnostic::on_unimplemented(
+    message = "a query cannot take a value of type `{Self}`",
+    label = "not a number, text, time or other column type",
+    note = "a newtype or a fieldless enum needs `#[derive(Column)]`"
+)]
+pub trait AnyScale {
+    /// The type of a column that holds it, but for the scale.
+    type Cell: Cell;
+
+    /// The parameter.
+    fn plan(&self) -> Expr;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Param + ?Sized> AnyScale for T {
+    type Cell = T::Cell;
+
+    fn plan(&self) -> Expr {
+        param(self).0
+    }
+}
+
+/// `#value`, where its scale does not shape the result.
+pub fn param_of_any_scale<T: AnyScale + ?Sized>(value: &T) -> TypedAs<T::Cell> {
+    Typed::new(value.plan())
 }
 
 /// What `in` can search.
@@ -126,9 +160,12 @@ pub fn param<T: Param + ?Sized>(value: &T) -> TypedAs<T::Cell> {
     message = "`in` cannot search `{Self}`",
     label = "expected a slice, an array, a `Vec` or a set of a column type"
 )]
-pub trait ValueSet: Param {
+pub trait ValueSet {
     /// The type of its items.
     type Item: Cell;
+
+    /// The parameter.
+    fn plan(&self) -> Expr;
 }
 
 macro_rules! value_sets {
@@ -136,6 +173,10 @@ macro_rules! value_sets {
         #[diagnostic::do_not_recommend]
         impl<T: Param, $($generics)*> ValueSet for $set {
             type Item = T::Cell;
+
+            fn plan(&self) -> Expr {
+                param(self).0
+            }
         }
     )*};
 }
@@ -151,6 +192,10 @@ value_sets! {
 #[diagnostic::do_not_recommend]
 impl<S: ValueSet + ?Sized> ValueSet for &S {
     type Item = S::Item;
+
+    fn plan(&self) -> Expr {
+        S::plan(self)
+    }
 }
 
 /// `[item ..]` as the set of `in`, typed by its items.
@@ -160,7 +205,7 @@ pub fn literal_set<T: Param>(items: &[T]) -> TypedAs<T::Cell> {
 
 /// `#items` as the set of `in`, typed by its items.
 pub fn param_set<S: ValueSet + ?Sized>(items: &S) -> TypedAs<S::Item> {
-    Typed::new(param(items).0)
+    Typed::new(items.plan())
 }
 
 /// Checks a text literal that hashes to `NAME` against the operand beside it, and gives the type

@@ -33,7 +33,7 @@ impl<T: Param> Outcome for T {
     type Cell = T::Cell;
 
     fn into_value(self) -> Result<Value, Failure> {
-        Ok(to_value(&self))
+        Ok(to_value(&self)?)
     }
 }
 

@@ -9,7 +9,7 @@ use super::expr::{Operands, Typed};
 use super::input::{Input, Located, Wiring, leave};
 use super::layout::free_name;
 use super::lookup::{Entry, Outer, Place};
-use super::private::rules::kinds;
+use super::private::rules::{Sound, kinds};
 use super::record::Record;
 use super::scope::Scope;
 use super::select::{Clauses, Widened};
@@ -37,7 +37,7 @@ pub trait JoinsWith<Right> {
 #[diagnostic::do_not_recommend]
 impl<A: Present, B: Present> JoinsWith<B> for A
 where
-    A::Kind: kinds::Extreme<B::Kind>,
+    A::Kind: kinds::Extreme<B::Kind, Verdict = Sound>,
     A::Tag: Meets<B::Tag, Tag: Labels<Common<A, B>>>,
 {
     type Either = <<A::Tag as Meets<B::Tag>>::Tag as Labels<Common<A, B>>>::Chosen;

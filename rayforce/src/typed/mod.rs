@@ -10,6 +10,7 @@ mod codec;
 mod compound;
 mod csv;
 mod expr;
+mod foreign;
 mod function;
 mod input;
 mod into;
@@ -27,7 +28,7 @@ mod window;
 
 pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
-pub use record::{Readable, Record, Rows};
+pub use record::{AlwaysFits, Readable, Record, Rows};
 pub use scope::Col;
 pub use stored::Stored;
 pub use update::Key;
@@ -39,10 +40,11 @@ pub mod private {
     pub use serde;
 
     pub use super::atoms::{List, Null};
-    pub use super::cell::{Newtype, NotNull, Nullability, Nullable, Present};
+    pub use super::cell::{Holdable, Newtype, NotNull, Nullability, Nullable, Present};
     pub use super::codec::{Lane, RowReader, Sink, Writer};
     pub use super::compound::*;
     pub use super::expr::*;
+    pub use super::foreign::AtScale;
     pub use super::function::*;
     pub use super::input::*;
     pub use super::into::*;

@@ -4,12 +4,12 @@ use std::borrow::Borrow;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::Cell;
+use super::cell::{Cell, Holdable};
 use super::codec::{RowReader, Writer, decode, decode_column};
 use super::layout::Name;
 use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
-use crate::data::{Column, ColumnBuilder, DataType, Field, Frame, MORSEL, Primitive};
+use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive};
 use crate::query::Table;
 use crate::runtime::Result;
 
@@ -24,6 +24,9 @@ pub trait Record: Scope<This = Self> + Sized {
     /// A tree with an `Entry` for each field.
     #[doc(hidden)]
     type Entries;
+    /// A tree of the types that its fields are declared with.
+    #[doc(hidden)]
+    type Declared;
     #[doc(hidden)]
     const NAMES: &'static [Name];
     #[doc(hidden)]
@@ -40,6 +43,17 @@ pub trait Record: Scope<This = Self> + Sized {
         fields(Self::NAMES, Self::SHAPES)
     }
 }
+
+/// A [`Record`] whose every value fits its column, so that its rows can be collected into a table.
+/// One with a field from `chrono` or `rust_decimal` needs [`Table::from_rows`].
+#[diagnostic::on_unimplemented(
+    message = "a row of `{Self}` may hold a value that its column cannot",
+    note = "`Table::from_rows(rows)` returns a `Result`"
+)]
+pub trait AlwaysFits: Record {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Record<Declared: Holdable>> AlwaysFits for S {}
 
 /// A row type whose rows can become Rust values: a [`Record`], or the pairs that come from a join, an
 /// `update` or a `window`.
@@ -88,11 +102,13 @@ pub(super) fn declared(fields: Vec<Field>, columns: Vec<Column>) -> Frame {
     Frame::from_parts(fields.into(), columns, len)
 }
 
-fn build(fields: Vec<Field>, write_rows: &mut dyn FnMut(&mut [Writer])) -> Frame {
-    let writer = |field: &Field| Writer(ColumnBuilder::new(field.ty.dtype));
-    let mut writers: Vec<Writer> = fields.iter().map(writer).collect();
+fn build(fields: Vec<Field>, write_rows: &mut dyn FnMut(&mut [Writer])) -> Result<Frame> {
+    let mut writers: Vec<Writer> = fields.iter().map(|field| Writer::new(field.ty.dtype)).collect();
     write_rows(&mut writers);
-    declared(fields, writers.into_iter().map(|writer| writer.0.finish()).collect())
+    let columns =
+        writers.into_iter().zip(&fields).map(|(writer, field)| writer.finish(&field.name));
+    let columns = columns.collect::<Result<_>>()?;
+    Ok(declared(fields, columns))
 }
 
 // The bound is on the method, so that a table without a row type gets `Readable`'s error.
@@ -116,11 +132,14 @@ impl<S> Table<S> {
 }
 
 impl<S: Record> Table<S> {
-    pub(super) fn from_rows(mut rows: impl Iterator<Item = impl Borrow<S>>) -> Table<S> {
+    /// A table of these rows, or of references to them. Fails, naming the row and the column, on a
+    /// value that its column cannot hold. Rows that [always fit](AlwaysFits) can also be collected.
+    pub fn from_rows(rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<Table<S>> {
+        let mut rows = rows.into_iter();
         let mut write = |columns: &mut [Writer]| {
             rows.by_ref().for_each(|row| row.borrow().write(columns));
         };
-        Table::from_frame(build(S::fields(), &mut write))
+        build(S::fields(), &mut write).map(Table::from_frame)
     }
 
     /// Lends a column of numbers or times, chosen by its field. Fails only if the column must be
@@ -151,22 +170,22 @@ impl<S: Record> Table<S> {
     }
 }
 
-impl<S: Record> FromIterator<S> for Table<S> {
+impl<S: AlwaysFits> FromIterator<S> for Table<S> {
     fn from_iter<I: IntoIterator<Item = S>>(rows: I) -> Self {
-        Table::from_rows(rows.into_iter())
+        Table::from_rows(rows).expect("these rows always fit")
     }
 }
 
-impl<'r, S: Record> FromIterator<&'r S> for Table<S> {
+impl<'r, S: AlwaysFits> FromIterator<&'r S> for Table<S> {
     fn from_iter<I: IntoIterator<Item = &'r S>>(rows: I) -> Self {
-        Table::from_rows(rows.into_iter())
+        Table::from_rows(rows).expect("these rows always fit")
     }
 }
 
 /// A table with no rows.
 impl<S: Record> Default for Table<S> {
     fn default() -> Self {
-        Table::from_rows(std::iter::empty::<S>())
+        Table::from_rows(std::iter::empty::<S>()).expect("there is no value to refuse")
     }
 }
 

@@ -4,7 +4,9 @@
 
 use std::marker::PhantomData;
 
+use super::atoms::Null;
 use super::cell::Present;
+use super::private::rules::kinds;
 
 /// The tag of a standard type.
 pub enum Plain {}
@@ -46,10 +48,28 @@ meet! {
     for<T> (Closed<T>, Closed<T>) => Closed<T>;
 }
 
-/// Compares two kinds. Its impls are generated.
+/// Compares two kinds.
 pub trait SameKind<Other> {
     /// `Yes` if they are the same, and otherwise `No`.
     type Pick<Yes, No>;
+}
+
+impl<A: kinds::Equals<B, Out: Answer>, B> SameKind<B> for A {
+    type Pick<Yes, No> = <A::Out as Answer>::Pick<Yes, No>;
+}
+
+/// What `kinds::Equals` gives: `bool` for yes, and `Null` for no.
+pub trait Answer {
+    /// The type for this answer.
+    type Pick<Yes, No>;
+}
+
+impl Answer for bool {
+    type Pick<Yes, No> = Yes;
+}
+
+impl Answer for Null {
+    type Pick<Yes, No> = No;
 }
 
 /// The Rust type of a result of kind `K`, from arguments with this tag.

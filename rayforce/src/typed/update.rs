@@ -187,7 +187,7 @@ tuple_keys! {
 }
 
 /// These change the table in place. Earlier clones and queries keep the rows that they had, and so
-/// does the table if a call fails, which it does only for want of memory.
+/// does the table if a call fails, for want of memory or on a value that its column cannot hold.
 impl<S: Record> Table<S> {
     /// Appends a row, or a reference to one.
     pub fn push(&mut self, row: impl Borrow<S>) -> Result<()> {
@@ -196,7 +196,7 @@ impl<S: Record> Table<S> {
 
     /// Appends rows, or references to them.
     pub fn insert(&mut self, rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<()> {
-        self.become_result(self.query().insert(&Table::from_rows(rows.into_iter()).query()))
+        self.become_result(self.query().insert(&Table::from_rows(rows)?.query()))
     }
 
     /// Each of `rows` in turn replaces the first row with an equal key, or is appended. Null equals
@@ -222,7 +222,7 @@ impl<S: Record> Table<S> {
         rows: impl IntoIterator<Item = impl Borrow<S>>,
     ) -> Result<()> {
         let keys = key(Columns::ALL).positions().into_iter().map(|at| S::NAMES[at].column);
-        self.become_result(self.query().upsert(keys, &Table::from_rows(rows.into_iter()).query()))
+        self.become_result(self.query().upsert(keys, &Table::from_rows(rows)?.query()))
     }
 
     fn become_result(&mut self, query: Query<S>) -> Result<()> {

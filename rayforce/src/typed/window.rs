@@ -6,7 +6,7 @@ use super::cell::Param;
 use super::codec::to_value;
 use super::expr::Typed;
 use super::input::Input;
-use super::private::rules::Bucket;
+use super::private::rules::{Bucket, Sound};
 use super::record::Record;
 use super::select::{Clauses, Widened};
 use crate::data::{Sym, Value};
@@ -19,10 +19,10 @@ use crate::runtime::Result;
 pub trait Spans<D> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Bucket<D>, D> Spans<D> for T {}
+impl<T: Bucket<D, Verdict = Sound>, D> Spans<D> for T {}
 
 /// An end of `range:`, and the type of the order key.
-pub struct RangeEnd<T, D>(Value, PhantomData<(T, D)>);
+pub struct RangeEnd<T, D>(Result<Value>, PhantomData<(T, D)>);
 
 /// Pairs them, so that rustc infers neither from the other.
 pub fn range_end<T, N, D: Param + ?Sized>(_: &Typed<T, N>, end: &D) -> RangeEnd<T, D::Cell> {
@@ -30,8 +30,13 @@ pub fn range_end<T, N, D: Param + ?Sized>(_: &Typed<T, N>, end: &D) -> RangeEnd<
 }
 
 /// The value of an end of `range:`.
-pub fn distance<T: Spans<D>, D>(end: RangeEnd<T, D>) -> Value {
+pub fn distance<T: Spans<D>, D>(end: RangeEnd<T, D>) -> Result<Value> {
     end.0
+}
+
+/// The frame between two such ends.
+pub fn range(start: Option<Result<Value>>, end: Option<Result<Value>>) -> Result<WindowFrame> {
+    Ok(WindowFrame::Range(start.transpose()?, end.transpose()?))
 }
 
 /// `window`, with its partition as the keys of `clauses`.

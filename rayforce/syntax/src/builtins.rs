@@ -100,7 +100,9 @@ builtins! {
     Abs "abs" Scalar Negate Propagate "`(abs x)`: the magnitude."
     Floor "floor" Scalar Whole Propagate "`(floor x)`: x rounded down."
     Ceil "ceil" Scalar Whole Propagate "`(ceil x)`: x rounded up."
-    Round "round" Scalar Real Propagate "`(round x)`: the nearest whole float; halves go outward."
+    Round "round" Scalar Nearest Propagate "`(round x)`: the nearest whole float or decimal; halves go outward."
+    RoundTo "round-to" Scalar RoundTo Propagate "`(round x 2)`: the nearest decimal with 2 digits after its point; with `0.05m`, the nearest multiple."
+    DivRound "div-round" Scalar DivideTo Propagate "`(div-round x y 2)`: the exact quotient, rounded as by `(round q 2)`."
     Signum "signum" Scalar Sign Propagate "`(signum x)`: -1, 0 or 1."
     Sqrt "sqrt" Scalar Real Propagate "`(sqrt x)`: the square root."
     Log "log" Scalar Real Propagate "`(log x)`: the natural logarithm."
@@ -291,8 +293,15 @@ impl Builtin {
         match (self, count) {
             (Builtin::Min, 2) => Builtin::Min2,
             (Builtin::Max, 2) => Builtin::Max2,
+            (Builtin::Round, 2) => Builtin::RoundTo,
             _ => self,
         }
+    }
+
+    /// Whether the last argument is a decimal to round to a multiple of. A constant integer there
+    /// counts digits, and stands for its [`step`](crate::decimal::AnyDecimal::step).
+    pub fn ends_with_step(self) -> bool {
+        matches!(self, Builtin::RoundTo | Builtin::DivRound)
     }
 
     /// Whether the last argument is a setting: one value for the whole query, never a column. For

@@ -8,8 +8,17 @@ use crate::DataType;
 pub const MAX_SCALE: u8 = 18;
 
 /// How many units make one at this scale, which is at most [`MAX_SCALE`].
+#[inline]
 pub const fn units_in_one(scale: u8) -> i64 {
-    10_i64.pow(scale as u32)
+    const POWERS: [i64; MAX_SCALE as usize + 1] = {
+        let (mut powers, mut i) = ([1; MAX_SCALE as usize + 1], 1);
+        while i < powers.len() {
+            powers[i] = powers[i - 1] * 10;
+            i += 1;
+        }
+        powers
+    };
+    POWERS[scale as usize]
 }
 
 /// An exact decimal whose scale is known at run time. `1.5` and `1.50` are different values of it.
@@ -49,6 +58,41 @@ impl AnyDecimal {
     /// The type of a column that holds it.
     pub const fn dtype(self) -> DataType {
         DataType::Decimal(self.scale)
+    }
+
+    /// The same number at another scale.
+    pub fn rescaled(self, scale: u8) -> Result<AnyDecimal, Misfit> {
+        let units = match scale.checked_sub(self.scale) {
+            _ if scale > MAX_SCALE => return Err(Misfit::TooLarge),
+            Some(added) => self.units.checked_mul(units_in_one(added)).ok_or(Misfit::TooLarge)?,
+            None if self.units % units_in_one(self.scale - scale) != 0 => {
+                return Err(Misfit::TooFine);
+            }
+            None => self.units / units_in_one(self.scale - scale),
+        };
+        Ok(AnyDecimal { units, scale })
+    }
+
+    /// The step between decimals with this many digits after the point: 0.01 for 2.
+    pub fn step(digits: i64) -> Result<AnyDecimal, String> {
+        let step = digits.try_into().ok().and_then(|scale| AnyDecimal::new(1, scale));
+        step.ok_or_else(|| {
+            format!("a decimal has 0 to {MAX_SCALE} digits after its point, not {digits}")
+        })
+    }
+
+    /// Reads a number, at the scale that it is written with.
+    pub fn parse(text: &str) -> Result<AnyDecimal, Misfit> {
+        let digits = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        let scale = u8::try_from(digits).ok().filter(|&scale| scale <= MAX_SCALE);
+        let scale = scale.ok_or(Misfit::TooFine)?;
+        Ok(AnyDecimal { units: parse_units(text.as_bytes(), scale)?, scale })
+    }
+}
+
+impl From<i64> for AnyDecimal {
+    fn from(units: i64) -> AnyDecimal {
+        AnyDecimal { units, scale: 0 }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![deny(missing_docs)]
 
+mod advice;
 mod builtins;
 pub mod calendar;
 mod chain;
@@ -21,6 +22,7 @@ mod tree;
 mod types;
 mod window;
 
+pub use advice::Advice;
 pub use builtins::{Builtin, Class, Nulls, Signature};
 pub use change::{Delete, Update};
 pub use error::{ErrorClass, SyntaxError};

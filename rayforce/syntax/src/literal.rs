@@ -1,5 +1,6 @@
 //! Literals, and the one function that tells them from names.
 
+use crate::decimal::AnyDecimal;
 use crate::{DataType, temporal};
 
 /// An atom as it is written. Dates and timestamps count from the Unix epoch.
@@ -19,6 +20,8 @@ pub enum Literal {
     I64(i64),
     /// `1.5` or `4e2`.
     F64(f64),
+    /// `12.50m`, at the scale that it is written with.
+    Decimal(AnyDecimal),
     /// `2021.07.04`, in days.
     Date(i32),
     /// `08:15:00.250`, in milliseconds.
@@ -44,6 +47,7 @@ impl Literal {
             Literal::I32(_) => DataType::I32,
             Literal::I64(_) => DataType::I64,
             Literal::F64(_) => DataType::F64,
+            Literal::Decimal(decimal) => decimal.dtype(),
             Literal::Date(_) => DataType::Date,
             Literal::Time(_) => DataType::Time,
             Literal::Timestamp(_) => DataType::Timestamp,
@@ -108,6 +112,8 @@ fn numeric(word: &str) -> Result<Literal, String> {
         (word[..word.len() - 1].parse().ok().map(Literal::I32), "an integer that fits an `i32`")
     } else if whole('h') {
         (word[..word.len() - 1].parse().ok().map(Literal::I16), "an integer that fits an `i16`")
+    } else if let Some(number) = word.strip_suffix('m').filter(|number| !number.ends_with('.')) {
+        (AnyDecimal::parse(number).ok().map(Literal::Decimal), "a decimal of up to 18 digits")
     } else if let Some((before, _)) = unsigned.split_once('D') {
         match all_digits(before) {
             true => (temporal::parse_timespan(bytes).map(Literal::Timespan), "a timespan"),
@@ -143,6 +149,7 @@ mod tests {
             ("-9223372036854775808", I64(i64::MIN)),
             ("1e+300", F64(1e300)),
             ("1.5E-3", F64(0.0015)),
+            ("-12.50m", Decimal(AnyDecimal::new(-1250, 2).unwrap())),
             ("1970.01.03", Date(2)),
             ("-00:00:01.250", Time(-1250)),
             ("1970.01.01D00:00:01.5", Timestamp(1_500_000_000)),
@@ -163,7 +170,7 @@ mod tests {
         for name in ["-", "nil?", "<=", "a-1", ".graph.build", "inf", "größe"] {
             assert_eq!(classify(name), Ok(None), "{name}");
         }
-        let malformed = "10:61:00 0x0102 0x 0x+1 99999999999999999999 40000h .5 5. 5.e3 1a 0Nz \
+        let malformed = "10:61:00 0x0102 0x 0x+1 99999999999999999999 40000h .5 5. 5.e3 1a 0Nz 5.m 1e3m 0Nm19 \
                          2023.02.29 2023-02-28 1e999 1D25:00:00 a#b";
         for word in malformed.split(' ') {
             assert!(classify(word).is_err(), "{word}");

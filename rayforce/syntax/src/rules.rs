@@ -2,6 +2,9 @@
 
 use crate::DataType::{self, *};
 
+/// A mean of decimals has at least this many digits after its point.
+const LEAST_MEAN_SCALE: u8 = 6;
+
 /// A typing rule, shared by the builtins that are typed alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "`result` and `complaint` spell out each rule")]
@@ -15,6 +18,9 @@ pub enum Rule {
     Bucket,
     Negate,
     Whole,
+    Nearest,
+    RoundTo,
+    DivideTo,
     Sign,
     Real,
     RealPair,
@@ -66,9 +72,9 @@ impl Rule {
     pub fn arity(self) -> usize {
         use Rule::*;
         match self {
-            Between | Branch | Substring | Replace => 3,
+            Between | Branch | Substring | Replace | DivideTo => 3,
             Add | Subtract | Multiply | Divide | FloorDivide | Remainder | Bucket | RealPair
-            | Compare | Extreme | ConditionPair | Fill | Find | Match | Concat | Zone
+            | RoundTo | Compare | Extreme | ConditionPair | Fill | Find | Match | Concat | Zone
             | Truncate | AddMonths | Top | Shift | MovingSum | MovingMean | MovingOrdered
             | MovingCount | MovingReal => 2,
             _ => 1,
@@ -79,7 +85,9 @@ impl Rule {
     pub fn result(self, args: &[DataType]) -> Option<DataType> {
         use Rule::*;
         let offset = |t: DataType| t.is_integer() && t != B8;
+        let mixes_floats = |a: DataType, b: DataType| a.is_decimal() && b.is_float();
         Some(match (self, args) {
+            _ if let Some(result) = self.on_decimals(args) => result,
             (Add | Subtract | Multiply | Remainder, &[a, b]) if a.is_number() && b.is_number() => {
                 arithmetic(a, b)
             }
@@ -109,9 +117,12 @@ impl Rule {
             (Negate, &[a]) if a.is_number() || a.is_duration() => a,
             (Whole, &[a]) if a.is_number() => a,
             (Sign, &[a]) if a.is_number() || a.is_duration() => I64,
-            (Real, &[a]) if a.is_number() => F64,
+            (Real | Nearest, &[a]) if a.is_number() => F64,
             (Compare, &[a, b]) => {
                 common(a, b).filter(|t| t.is_atom() || *t == Null).and(Some(B8))?
+            }
+            (Between, &[_, low, high]) if mixes_floats(low, high) || mixes_floats(high, low) => {
+                return None;
             }
             (Between, &[x, low, high]) => {
                 Compare.result(&[x, low]).and(Compare.result(&[x, high]))?
@@ -161,6 +172,25 @@ impl Rule {
         })
     }
 
+    /// The result where a decimal is more than a value to compare or hand on.
+    fn on_decimals(self, args: &[DataType]) -> Option<DataType> {
+        use Rule::*;
+        Some(match (self, args) {
+            (Add | Subtract | Remainder | Bucket, &[a, b]) => finer(a, b)?,
+            (Multiply, &[a, b]) if finer(a, b).is_some() => {
+                Some(Decimal(a.scale() + b.scale())).filter(|product| product.is_decimal())?
+            }
+            (FloorDivide, &[a, b]) => finer(a, b).and(Some(I64))?,
+            (RoundTo, &[a, step]) if a.is_numeric() && step.is_decimal() => step,
+            (DivideTo, &[a, b, step]) if a.is_exact() && b.is_exact() && step.is_decimal() => step,
+            (Negate | Sum | Delta, &[a]) if a.is_decimal() => a,
+            (Whole | Nearest, &[a]) if a.is_decimal() => Decimal(0),
+            (Sign, &[a]) if a.is_decimal() => I64,
+            (Mean, &[a]) if a.is_decimal() => Decimal(a.scale().max(LEAST_MEAN_SCALE)),
+            _ => return None,
+        })
+    }
+
     /// What to say of arguments that the rule refuses. `{A}`, `{B}` and `{C}` stand for their types.
     pub fn complaint(self) -> &'static str {
         use Rule::*;
@@ -170,7 +200,14 @@ impl Rule {
             Multiply => "cannot multiply `{A}` by `{B}`",
             Divide | FloorDivide | Remainder => "cannot divide `{A}` by `{B}`",
             Bucket => "cannot round `{A}` down to a multiple of `{B}`",
-            Negate | Whole | Sign | Real | Sum | Product | Mean => "expected a number, found `{A}`",
+            RoundTo => "expected a number and a literal count of digits, found `{A}` and `{B}`",
+            DivideTo => {
+                "expected two decimals or integers and a literal count of digits, \
+                 found `{A}`, `{B}` and `{C}`"
+            }
+            Negate | Whole | Nearest | Sign | Real | Sum | Product | Mean => {
+                "expected a number, found `{A}`"
+            }
             RealPair => "expected two numbers, found `{A}` and `{B}`",
             Compare | Extreme => "cannot compare `{A}` with `{B}`",
             Between => "cannot compare `{A}` with the bounds `{B}` and `{C}`",
@@ -215,6 +252,12 @@ fn arithmetic(a: DataType, b: DataType) -> DataType {
     }
 }
 
+/// The decimal of the greater scale, for two decimals or a decimal and an integer.
+fn finer(a: DataType, b: DataType) -> Option<DataType> {
+    let takes = a.is_exact() && b.is_exact() && (a.is_decimal() || b.is_decimal());
+    takes.then(|| Decimal(a.scale().max(b.scale())))
+}
+
 /// The type that holds values of both types, if they are of one kind.
 fn common(a: DataType, b: DataType) -> Option<DataType> {
     match (a, b) {
@@ -224,7 +267,7 @@ fn common(a: DataType, b: DataType) -> Option<DataType> {
         _ if a.is_text() && b.is_text() => Some(Str),
         _ if a.is_instant() && b.is_instant() => Some(Timestamp),
         _ if a.is_duration() && b.is_duration() => Some(Timespan),
-        _ => None,
+        _ => finer(a, b),
     }
 }
 
@@ -232,20 +275,22 @@ fn common(a: DataType, b: DataType) -> Option<DataType> {
 pub fn can_assign(from: DataType, to: DataType) -> bool {
     let count = |t: DataType| t.is_number() && t != B8;
     let widens = count(from) && count(to) && (from.is_integer() || to.is_float());
-    from == to || from == Null || widens || (from.is_text() && to.is_text())
+    let rescales = from != B8 && from.is_exact() && to.is_decimal();
+    from == to || from == Null || widens || rescales || (from.is_text() && to.is_text())
 }
 
 /// Whether `(as 'to x)` takes an `x` of type `from`.
 pub fn can_cast(from: DataType, to: DataType) -> bool {
     let count = |t: DataType| t.is_number() && t != B8;
     match (from, to) {
+        (_, Decimal(_)) if !to.is_decimal() => false,
         _ if from == to => true,
         (Null, _) => true,
         _ if !from.is_atom() || !to.is_atom() => false,
         (_, Sym | Str) | (Str, _) => true,
         (Date, Timestamp) | (Timestamp, Date | Time) | (Time, Timespan) | (Timespan, Time) => true,
         _ => {
-            (from.is_number() && to.is_number())
+            (from.is_numeric() && to.is_numeric())
                 || (from.is_temporal() && count(to))
                 || (count(from) && to.is_temporal())
         }

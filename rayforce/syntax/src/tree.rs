@@ -1,5 +1,6 @@
 //! The tree that both front ends parse to.
 
+use crate::decimal::AnyDecimal;
 use crate::error::refuse;
 use crate::{DataType, Literal, SyntaxError};
 
@@ -106,12 +107,12 @@ impl<S, T> PartialEq<Entry<T>> for Entry<S> {
     }
 }
 
-/// The item type and the items of `[item ..]`. Names are symbols, and `i64` mixes with `f64`. Fails
-/// on any other mix, and on an item that is not an atom.
+/// The item type and the items of `[item ..]`. Names are symbols, and `i64` mixes with `f64` or with
+/// decimals of any scales. Fails on any other mix, and on an item that is not an atom.
 pub fn vector_literal<S: Span>(
     items: &[Node<S>],
 ) -> Result<(DataType, Vec<Literal>), SyntaxError<S>> {
-    use DataType::{F64, I64, Null};
+    use DataType::{Decimal, F64, I64, Null};
     let (mut dtype, mut atoms) = (Null, Vec::with_capacity(items.len()));
     for item in items {
         let atom = match &item.kind {
@@ -122,16 +123,27 @@ pub fn vector_literal<S: Span>(
         dtype = match (dtype, atom.dtype()) {
             (Null, only) | (only, Null) => only,
             (I64, F64) | (F64, I64) => F64,
+            (a @ (I64 | Decimal(_)), b @ (I64 | Decimal(_))) if a != b => {
+                Decimal(a.scale().max(b.scale()))
+            }
             (a, b) if a == b => a,
             (a, b) => refuse!(Domain, item.span, "a vector of `{a}` cannot hold `{b}`"),
         };
         atoms.push(atom);
     }
     let dtype = if dtype == Null { I64 } else { dtype };
-    let promote = |atom| match atom {
-        Literal::Null(_) => Literal::Null(dtype),
-        Literal::I64(n) if dtype == F64 => Literal::F64(n as f64),
-        other => other,
+    let promote = |(atom, item): (Literal, &Node<S>)| {
+        let decimal = match atom {
+            Literal::Null(_) => return Ok(Literal::Null(dtype)),
+            Literal::I64(n) if dtype == F64 => return Ok(Literal::F64(n as f64)),
+            Literal::I64(n) if dtype.is_decimal() => AnyDecimal::from(n),
+            Literal::Decimal(decimal) => decimal,
+            other => return Ok(other),
+        };
+        match decimal.rescaled(dtype.scale()) {
+            Ok(decimal) => Ok(Literal::Decimal(decimal)),
+            Err(_) => refuse!(Domain, item.span, "a vector of `{dtype}` cannot hold {decimal}"),
+        }
     };
-    Ok((dtype, atoms.into_iter().map(promote).collect()))
+    Ok((dtype, atoms.into_iter().zip(items).map(promote).collect::<Result<_, _>>()?))
 }

@@ -107,7 +107,7 @@ static DEPTH_2: [DataType; LEAVES.len()] = lists_of(&DEPTH_1);
 static DEPTH_3: [DataType; LEAVES.len()] = lists_of(&DEPTH_2);
 
 impl DataType {
-    /// Every type that a typed atom can have.
+    /// Every type that a typed atom can have, apart from decimals.
     pub const ATOMS: [DataType; 15] =
         [B8, U8, I16, I32, I64, U64, F32, F64, Date, Time, Timestamp, Timespan, Guid, Sym, Str];
 
@@ -167,6 +167,21 @@ impl DataType {
     /// Whether this is a decimal, with a scale of at most 18.
     pub fn is_decimal(self) -> bool {
         matches!(self, Decimal(0..=MAX_SCALE))
+    }
+
+    /// Whether this is an integer or a decimal.
+    pub fn is_exact(self) -> bool {
+        self.is_integer() || self.is_decimal()
+    }
+
+    /// Whether this is an integer, a float or a decimal.
+    pub fn is_numeric(self) -> bool {
+        self.is_number() || self.is_decimal()
+    }
+
+    /// The digits after the point of a decimal; 0 for any other type.
+    pub const fn scale(self) -> u8 {
+        if let Decimal(scale) = self { scale } else { 0 }
     }
 
     /// Whether this is `Sym` or `Str`.

@@ -6,10 +6,13 @@ use rayforce::DataType::{self, *};
 use rayforce::count;
 
 use super::atom::{Atom, Fault};
+use super::decimals;
 use super::scalars::unsigned_zero;
 use super::term::Compute::{Group as Exact, Rounded};
 use super::term::{Group, Op, Term, op};
-use super::typing::{ATOM, DURATION, NUMBER, is_offset, keeps, real, real_pair, same, takes};
+use super::typing::{
+    ATOM, DECIMAL, DURATION, NUMBER, is_offset, keeps, real, real_pair, same, takes,
+};
 use crate::random::Random;
 
 type Outcome = Result<Atom, Fault>;
@@ -36,6 +39,10 @@ fn central(args: &[DataType]) -> Option<DataType> {
     real(args).or(keeps(args, &[DURATION]))
 }
 
+fn decimal_mean(args: &[DataType]) -> Option<DataType> {
+    takes(args, &[DECIMAL], Decimal(args.first()?.scale().max(6)))
+}
+
 fn condition(args: &[DataType]) -> Option<DataType> {
     takes(args, &[NUMBER], B8)
 }
@@ -53,7 +60,7 @@ pub static ALL: &[Op] = &[
     op("count", |t| takes(t, &[], I64), |_| count(), Exact(|g| size(g.rows.len()))),
     op("count-valid", counted, |a| a.at(0).count_valid(), Exact(|g| size(valid(g).count()))).sparing(),
     op("count-distinct", counted, |a| a.at(0).count_distinct(), Exact(|g| size(distinct(g).len()))),
-    op("sum", |t| whole_total(t).or(keeps(t, &[DURATION])), |a| a.at(0).sum(),
+    op("sum", |t| whole_total(t).or(keeps(t, &[DURATION])).or(keeps(t, &[DECIMAL])), |a| a.at(0).sum(),
         Exact(|g| Ok(Atom::Int(valid(g).map(Atom::int).sum())))),
     op("float-sum", float_total, |a| a.at(0).sum(), Rounded(|g| Ok(total(&floats(g, 0), 1.0)))),
     op("prod", whole_total, |a| a.at(0).prod(),
@@ -68,6 +75,8 @@ pub static ALL: &[Op] = &[
     op("any", condition, |a| a.at(0).any(), Exact(|g| Ok(Atom::bool(valid(g).any(|x| x.float() != 0.0))))),
     op("avg", central, |a| a.at(0).avg(), Rounded(mean)),
     op("med", central, |a| a.at(0).median(), Rounded(|g| quantile(g, 0.5))),
+    op("decimal-avg", decimal_mean, |a| a.at(0).avg(), Exact(decimals::mean)),
+    op("decimal-med", decimal_mean, |a| a.at(0).median(), Exact(decimals::median)),
     op("quantile", real_pair, |a| a.at(0).quantile(a.at(1)), Rounded(|g| quantile(g, setting(g))))
         .adjusted(|random, args| set_share(random, args, 1.0)),
     op("percentile", real_pair, |a| a.at(0).percentile(a.at(1)), Rounded(|g| quantile(g, setting(g) / 100.0)))

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use rayforce::DataType::{self, *};
-use rayforce::{Column, ErrorKind, Value};
+use rayforce::{AnyDecimal, Column, ErrorKind, Value};
+
+use super::decimals::FINEST;
 
 pub const MILLI: i128 = 1_000_000;
 pub const DAY: i128 = 86_400_000 * MILLI;
@@ -18,8 +20,10 @@ pub const UNFIT: Fault = &[ErrorKind::Overflow, ErrorKind::Domain];
 #[derive(Clone, Debug)]
 pub enum Atom {
     Null,
-    /// A boolean, an integer, or a temporal count from the Unix epoch.
+    /// A boolean, an integer, the units of a decimal, or a temporal count from the Unix epoch.
     Int(i128),
+    /// The measure of a decimal that is not whole, in units of the finest scale.
+    Fraction(i128),
     Float(f64),
     Text(Rc<str>),
     Bytes([u8; 16]),
@@ -81,6 +85,7 @@ impl Atom {
             Atom::Null => Key::Null,
             Atom::Float(x) if x.is_nan() => Key::Number(-1),
             Atom::Float(x) => Key::Number((x + 0.0).to_bits().into()),
+            Atom::Fraction(units) => Key::Text(format!("{units} units").into()),
             Atom::Text(text) => Key::Text(text.clone()),
             Atom::Bytes(bytes) => Key::Number(i128::from_le_bytes(*bytes)),
             _ => Key::Number(self.int()),
@@ -95,7 +100,11 @@ impl Atom {
             (Atom::Int(a), Atom::Float(b)) => {
                 Some(a.cmp(&(*b as i128)).then(b.trunc().partial_cmp(b)?))
             }
-            (Atom::Float(_), Atom::Int(_)) => other.compare(self).map(Ordering::reverse),
+            (Atom::Fraction(a), Atom::Fraction(b)) => Some(a.cmp(b)),
+            (Atom::Int(a), Atom::Fraction(b)) => Some((a * FINEST).cmp(b)),
+            (Atom::Float(_) | Atom::Fraction(_), Atom::Int(_)) => {
+                other.compare(self).map(Ordering::reverse)
+            }
             (Atom::Text(a), Atom::Text(b)) => Some(a.cmp(b)),
             (Atom::Bytes(a), Atom::Bytes(b)) => Some(a.cmp(b)),
             _ => panic!("cannot compare {self:?} with {other:?}"),
@@ -136,6 +145,7 @@ impl Atom {
             Value::U64(n) => Atom::Int((*n).into()),
             Value::F32(x) => Atom::Float((*x).into()),
             Value::F64(x) => Atom::Float(*x),
+            Value::Decimal(decimal) => Atom::Int(decimal.units().into()),
             Value::Date(date) => Atom::Int(date.unix_days().into()),
             Value::Time(time) => Atom::Int(time.millis().into()),
             Value::Timestamp(instant) => Atom::Int(instant.unix_nanos().into()),
@@ -162,6 +172,7 @@ impl Atom {
             (_, U64) => Value::U64(self.int() as u64),
             (_, F32) => Value::F32(self.float() as f32),
             (_, F64) => Value::F64(self.float()),
+            (_, Decimal(scale)) => AnyDecimal::new(self.int() as i64, scale).unwrap().into(),
             (_, Date) => Value::Date(rayforce::Date::from_unix_days(self.int() as i32)),
             (_, Time) => Value::Time(rayforce::Time::from_millis(self.int() as i32)),
             (_, Timestamp) => {

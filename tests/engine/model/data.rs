@@ -5,6 +5,7 @@ use rayforce::Table;
 
 use super::atom::{Atom, DAY, MILLI, column, range};
 use super::calendar::clock_change;
+use super::decimals::one;
 use super::steps::{Heading, Rows};
 use crate::random::Random;
 
@@ -83,6 +84,7 @@ pub fn atom(random: &mut Random, dtype: DataType, spread: Spread) -> Atom {
             (random.pick(&[min, max, edge, -edge]) + i128::from(random.between(-1, 1)))
                 .clamp(min, max)
         }
+        Decimal(_) => (small * one(dtype) / random.pick(&[1, 2, 4, 100, 1000])).clamp(min, max),
         Date => 18_686 + small / (1 + i128::from(reach > 100)),
         Time => small * 1_801_001 % (2 * DAY / MILLI),
         Timestamp if reach <= 3 => clock_change(2021, random.pick(&[3, 10])) + small * DAY / 32,

@@ -130,7 +130,7 @@ fn composite_keys() {
 fn random_queries() {
     let (mut checker, random) = (Checker::default(), &mut super::random(5));
     for table in 0..6 {
-        let types = [(); 4].map(|()| random.pick(&DataType::ATOMS));
+        let types = [(); 4].map(|()| random.pick(&super::typing::TYPES));
         let input = data::rows(random, &types, PARALLEL_ROWS);
         for query in 0..5 {
             let label = format!("table {table}, query {query}");

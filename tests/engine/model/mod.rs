@@ -10,6 +10,7 @@ mod calendar;
 mod changes;
 mod check;
 mod data;
+mod decimals;
 mod generate;
 mod joins;
 mod large;
@@ -43,7 +44,7 @@ fn random_rows(random: &mut Random) -> Rows {
         _ => 2 + random.below(30),
     };
     let types: Vec<DataType> =
-        (0..2 + random.below(7)).map(|_| random.pick(&DataType::ATOMS)).collect();
+        (0..2 + random.below(7)).map(|_| random.pick(&typing::TYPES)).collect();
     data::rows(random, &types, len)
 }
 
@@ -91,7 +92,7 @@ fn each_aggregate_on_each_signature() {
     let (mut checker, mut random) = (Checker::default(), random(1));
     for (op, signatures) in AGGREGATES.iter().chain(COLLECTIONS.iter()) {
         for (types, result) in signatures.iter().cycle().take(signatures.len().max(LEAST_CASES)) {
-            let types = [&types[..], &[random.pick(&DataType::ATOMS)]].concat();
+            let types = [&types[..], &[random.pick(&typing::TYPES)]].concat();
             let len = random.pick(&[0, 1, 2, 5, 20, 20, 70, 70, 1100]);
             let input = data::rows(&mut random, &types, len);
             let mut args: Vec<Term> =
@@ -115,7 +116,7 @@ fn nested_expressions() {
     let mut checker = Checker::default();
     for case in 0..1200 {
         let mut random = random(case);
-        let (input, dtype) = (random_rows(&mut random), random.pick(&DataType::ATOMS));
+        let (input, dtype) = (random_rows(&mut random), random.pick(&typing::TYPES));
         let term = Generator::new(&mut random, &input.headings).term(dtype, 4, Leaves::Columns);
         check_term(&mut checker, &format!("case {case}"), input, term, true);
     }

@@ -44,7 +44,7 @@ fn equi_joins() {
 #[test]
 fn inequalities_among_many_equal_keys() {
     let (mut checker, random) = (Checker::default(), &mut random(10 << 16));
-    let pairs = DataType::ATOMS.into_iter().flat_map(|a| DataType::ATOMS.map(|b| [a, b]));
+    let pairs = typing::TYPES.into_iter().flat_map(|a| typing::TYPES.map(|b| [a, b]));
     for types in pairs.filter(|types| typing::compare(types).is_some()) {
         let [left, right] = types.map(|dtype| data::rows(random, &[dtype, DataType::B8], 170));
         let key = [&left, &right].map(|side| side.column("c1"));
@@ -106,7 +106,7 @@ fn trees_of_inner_joins() {
     for case in 0..120 {
         let random = &mut random(8 << 16 | case);
         let lens = [(); 6].map(|()| random.pick(&[4, 5, 30, 31, 200, 201, 1_300]));
-        let types = [DataType::I64, DataType::Sym, random.pick(&DataType::ATOMS)];
+        let types = [DataType::I64, DataType::Sym, random.pick(&typing::TYPES)];
         let input = data::rows(random, &types, lens[0]);
         let mut chain = Chain::new(random, &input);
         for &len in &lens[1..4 + case as usize % 3] {
@@ -137,7 +137,7 @@ fn each_window_function_on_each_signature() {
     let (mut checker, random) = (Checker::default(), &mut random(9 << 16));
     for (op, signatures) in AGGREGATES.iter().chain(PLACED.iter()) {
         for (types, result) in signatures.iter().cycle().take(signatures.len().max(LEAST_CASES)) {
-            let all_types = [&types[..], &[DataType::B8, random.pick(&DataType::ATOMS)]].concat();
+            let all_types = [&types[..], &[DataType::B8, random.pick(&typing::TYPES)]].concat();
             let len = random.pick(&[0, 1, 2, 5, 20, 20, 20, 70]);
             let input = data::rows(random, &all_types, len);
             let args: Vec<_> = (0..types.len()).map(|at| input.headings[at].term(at)).collect();

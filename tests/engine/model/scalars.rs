@@ -10,8 +10,10 @@ use super::calendar::{self, Civil};
 use super::term::Arg::{self, Own, Promoted};
 use super::term::Compute::{Lazy, Strict, Total};
 use super::term::{Call, Node, Op, Term, measure, op};
-use super::typing::{self, ATOM, INSTANT, NUMBER, TEMPORAL, TEXT, is_offset, keeps, takes};
-use super::{data, patterns};
+use super::typing::{
+    self, ATOM, DECIMAL, EXACT, INSTANT, NUMBER, NUMERIC, TEMPORAL, TEXT, is_offset, keeps, takes,
+};
+use super::{data, decimals, patterns};
 use crate::random::Random;
 
 type Outcome = Result<Atom, Fault>;
@@ -89,12 +91,19 @@ pub static ALL: &[Op] = &[
     op("*", typing::multiply, |a| a.at(0) * a.at(1), Strict(multiply)),
     op("/", typing::divide, |a| a.at(0) / a.at(1), Strict(divide)),
     op("div", typing::floor_divide, |a| a.at(0).floor_div(a.at(1)), Strict(floor_divide)),
-    op("%", typing::arithmetic, |a| a.at(0) % a.at(1), Strict(remainder)),
+    op("%", typing::remainder, |a| a.at(0) % a.at(1), Strict(remainder)),
     op("xbar", typing::bucket, |a| a.at(0).xbar(a.at(1)), Strict(bucket)),
     op("neg", typing::negate, |a| -a.at(0), Strict(|c| unary(c, |n| -n, |x| -x))),
     op("abs", typing::negate, |a| a.at(0).abs(), Strict(|c| unary(c, i128::abs, f64::abs))),
     op("floor", |t| keeps(t, &[NUMBER]), |a| a.at(0).floor(), Strict(|c| unary(c, |n| n, f64::floor))),
     op("ceil", |t| keeps(t, &[NUMBER]), |a| a.at(0).ceil(), Strict(|c| unary(c, |n| n, f64::ceil))),
+    op("decimal-floor", typing::whole_decimal, |a| a.at(0).floor(), Strict(|c| decimals::whole(c, Ordering::Less))),
+    op("decimal-ceil", typing::whole_decimal, |a| a.at(0).ceil(), Strict(|c| decimals::whole(c, Ordering::Greater))),
+    op("decimal-round", typing::whole_decimal, |a| a.at(0).round(), Strict(|c| decimals::whole(c, Ordering::Equal))),
+    op("round-to", |t| takes(t, &[NUMERIC, DECIMAL], *t.last()?), |a| a.at(0).round_to(a.at(1)),
+        Strict(decimals::rounded)).adjusted(decimals::set_step),
+    op("div-round", |t| takes(t, &[EXACT, EXACT, DECIMAL], *t.last()?), |a| a.at(0).div_round(a.at(1), a.at(2)),
+        Strict(decimals::rounded)).adjusted(decimals::set_step),
     op("signum", |t| takes(t, &[typing::is_magnitude], I64), |a| a.at(0).signum(),
         Strict(|c| Ok(Atom::Int(c.args[0].compare(&Atom::Int(0)).ok_or(DOMAIN)? as i128)))),
     real!("round", round, f64::round),
@@ -119,7 +128,7 @@ pub static ALL: &[Op] = &[
     ordering!("<=", le, is_le),
     ordering!(">", gt, is_gt),
     ordering!(">=", ge, is_ge),
-    op("within", |t| typing::compare(t.get(..2)?).and(typing::compare(&[t[0], *t.get(2)?])),
+    op("within", typing::within,
         |a| a.at(0).within(a.at(1), a.at(2)),
         Strict(|c| Ok(Atom::bool(holds(c, 1, 0, Ordering::is_le) && holds(c, 0, 2, Ordering::is_le))))),
     op("in", typing::compare, |a| a.at(0).is_in(set(&a.terms[1])),
@@ -257,7 +266,10 @@ fn add(call: &Call<'_>, sign: i128) -> Outcome {
         None if both_temporal && call.result.is_temporal() => {
             Atom::Int((call.measure(0).int() + sign * call.measure(1).int()) / unit(call.result))
         }
-        None => Atom::Int(call.args[0].int() + sign * call.args[1].int()),
+        None => {
+            let (x, y) = decimals::aligned(call);
+            Atom::Int(x + sign * y)
+        }
     })
 }
 
@@ -281,7 +293,10 @@ fn floor_quotient(x: i128, y: i128) -> Result<i128, Fault> {
 fn floor_divide(call: &Call<'_>) -> Outcome {
     match floats(call) {
         Some((x, y)) => whole((x / y).floor()),
-        None => floor_quotient(call.args[0].int(), call.args[1].int()).map(Atom::Int),
+        None => {
+            let (x, y) = decimals::aligned(call);
+            floor_quotient(x, y).map(Atom::Int)
+        }
     }
 }
 
@@ -291,7 +306,7 @@ fn remainder(call: &Call<'_>) -> Outcome {
         let floored = if rest != 0.0 && (rest < 0.0) != (y < 0.0) { rest + y } else { rest };
         return Ok(Atom::Float(floored));
     }
-    let (x, y) = (call.args[0].int(), call.args[1].int());
+    let (x, y) = decimals::aligned(call);
     Ok(Atom::Int(x - y * floor_quotient(x, y)?))
 }
 
@@ -302,6 +317,10 @@ fn bucket(call: &Call<'_>) -> Outcome {
         } else {
             Ok(Atom::Float((x / width.abs()).floor() * width.abs()))
         };
+    }
+    if call.result.is_decimal() {
+        let (x, width) = decimals::aligned(call);
+        return Ok(Atom::Int(floor_quotient(x, width.abs())? * width.abs()));
     }
     let (origin, unit) = (origin(call.result), unit(call.result));
     let width = call.measure(1).int().abs() * if call.dtype(1).is_duration() { 1 } else { unit };
@@ -355,6 +374,9 @@ fn cast(call: &Call<'_>) -> Outcome {
     let (atom, from, to) = (&call.args[0], call.dtype(0), call.result);
     Ok(match (from, to) {
         _ if from == to || from.is_text() && to.is_text() => atom.clone(),
+        (Decimal(_), Sym | Str) => Atom::text(decimals::text(atom.int(), from)),
+        (Decimal(_), B8) => Atom::bool(atom.int() != 0),
+        (Decimal(_), _) | (_, Decimal(_)) => decimals::cast(atom, from, to)?,
         (_, Sym | Str) => Atom::text(atom.to_value(from).to_string()),
         (Str, _) => parse(atom.str(), to).ok_or(DOMAIN)?.fit(to).map_err(|_| UNFIT)?,
         (_, B8) => Atom::bool(atom.float() != 0.0),

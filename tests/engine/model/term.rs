@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rayforce::{DataType, ErrorKind, Expr, col, lit, param};
 
 use super::atom::{Atom, Fault, unit};
+use super::decimals::{self, FINEST, one};
 use super::joins::Subquery;
 use super::windows::{Place, sliding};
 use crate::random::Random;
@@ -64,13 +65,22 @@ impl Call<'_> {
 /// The same value in a type of the same kind.
 fn promote(atom: &Atom, from: DataType, to: DataType) -> Result<Atom, Fault> {
     match measure(atom, from) {
+        Atom::Int(_) | Atom::Fraction(_) if to.is_decimal() => {
+            decimals::cast(atom, from, to)?.fit(to)
+        }
         Atom::Int(nanos) => Atom::Int(nanos / unit(to)).fit(to),
         other => Ok(other),
     }
 }
 
 pub fn measure(atom: &Atom, dtype: DataType) -> Atom {
-    if let Atom::Int(count) = atom { Atom::Int(count * unit(dtype)) } else { atom.clone() }
+    match atom {
+        Atom::Int(units) if units % one(dtype) != 0 => {
+            Atom::Fraction(units * (FINEST / one(dtype)))
+        }
+        Atom::Int(count) => Atom::Int(count / one(dtype) * unit(dtype)),
+        _ => atom.clone(),
+    }
 }
 
 pub struct Group<'a> {

@@ -5,6 +5,16 @@ use rayforce::DataType::{self, *};
 type Typed = Option<DataType>;
 type Test = fn(DataType) -> bool;
 
+/// Every type of atom, with decimals of a few scales.
+#[rustfmt::skip]
+pub const TYPES: [DataType; 19] = [
+    B8, U8, I16, I32, I64, U64, F32, F64, Date, Time, Timestamp, Timespan, Guid, Sym, Str,
+    Decimal(0), Decimal(2), Decimal(6), Decimal(18),
+];
+
+pub const DECIMAL: Test = DataType::is_decimal;
+pub const EXACT: Test = |dtype| dtype.is_integer() || dtype.is_decimal();
+pub const NUMERIC: Test = |dtype| dtype.is_number() || dtype.is_decimal();
 pub const ATOM: Test = DataType::is_atom;
 pub const NUMBER: Test = DataType::is_number;
 pub const TEXT: Test = DataType::is_text;
@@ -37,10 +47,31 @@ pub fn arithmetic(args: &[DataType]) -> Typed {
     }
 }
 
+/// For a decimal beside a decimal or an integer.
+fn finer(args: &[DataType]) -> Typed {
+    let scale = args.iter().filter(|arg| arg.is_decimal()).map(|arg| arg.scale()).max()?;
+    takes(args, &[EXACT; 2], Decimal(scale))
+}
+
+pub fn remainder(args: &[DataType]) -> Typed {
+    arithmetic(args).or(finer(args))
+}
+
+/// `floor`, `ceil` and `round` of a decimal.
+pub fn whole_decimal(args: &[DataType]) -> Typed {
+    takes(args, &[DECIMAL], Decimal(0))
+}
+
+pub fn within(args: &[DataType]) -> Typed {
+    let [x, low, high] = *args else { return None };
+    let mixes = args.iter().any(|arg| arg.is_float()) && args.iter().any(|arg| arg.is_decimal());
+    compare(&[x, low]).and(compare(&[x, high])).filter(|_| !mixes)
+}
+
 pub fn common(args: &[DataType]) -> Typed {
     match *args {
         [a, b] if a == b => Some(a),
-        _ => arithmetic(args)
+        _ => remainder(args)
             .or(takes(args, &[TEXT; 2], Str))
             .or(takes(args, &[INSTANT; 2], Timestamp))
             .or(takes(args, &[DURATION; 2], Timespan)),
@@ -49,7 +80,7 @@ pub fn common(args: &[DataType]) -> Typed {
 
 /// What `+` and `-` both take.
 fn shift(args: &[DataType]) -> Typed {
-    arithmetic(args)
+    remainder(args)
         .or(keeps(args, &[TEMPORAL, is_offset]))
         .or(takes(args, &[INSTANT, DURATION], Timestamp))
         .or(common(args).filter(|dtype| dtype.is_duration()))
@@ -73,7 +104,10 @@ pub fn subtract(args: &[DataType]) -> Typed {
 
 pub fn multiply(args: &[DataType]) -> Typed {
     let scale = |args: &[DataType]| keeps(args, &[DURATION, NUMBER]);
-    arithmetic(args).or(either_order(args, scale))
+    let product = finer(args).map(|_| args[0].scale() + args[1].scale());
+    arithmetic(args)
+        .or(either_order(args, scale))
+        .or(product.filter(|&scale| scale <= 18).map(Decimal))
 }
 
 pub fn divide(args: &[DataType]) -> Typed {
@@ -81,13 +115,13 @@ pub fn divide(args: &[DataType]) -> Typed {
 }
 
 pub fn floor_divide(args: &[DataType]) -> Typed {
-    let whole = arithmetic(args).map(|dtype| if dtype == U64 { U64 } else { I64 });
+    let whole = remainder(args).map(|dtype| if dtype == U64 { U64 } else { I64 });
     whole.or(keeps(args, &[DURATION, is_offset]))
 }
 
 pub fn bucket(args: &[DataType]) -> Typed {
     keeps(args, &[is_offset, is_offset])
-        .or(arithmetic(args))
+        .or(remainder(args))
         .or(keeps(args, &[TEMPORAL, |width| is_offset(width) || width.is_duration()]))
 }
 
@@ -96,7 +130,7 @@ pub fn negate(args: &[DataType]) -> Typed {
 }
 
 pub fn is_magnitude(dtype: DataType) -> bool {
-    dtype.is_number() || dtype.is_duration()
+    NUMERIC(dtype) || dtype.is_duration()
 }
 
 pub fn real(args: &[DataType]) -> Typed {
@@ -120,7 +154,7 @@ pub fn can_cast(from: DataType, to: DataType) -> bool {
     from == to
         || from == Str
         || to.is_text()
-        || from.is_number() && to.is_number()
+        || NUMERIC(from) && NUMERIC(to)
         || from.is_temporal() && is_count(to)
         || is_count(from) && to.is_temporal()
         || matches!(
@@ -134,5 +168,6 @@ pub fn fits(from: DataType, to: DataType) -> bool {
     from == to
         || from.is_text() && to.is_text()
         || is_offset(from) && (is_offset(to) || to.is_float())
+        || (is_offset(from) || from.is_decimal()) && to.is_decimal()
         || from.is_float() && to.is_float()
 }

@@ -6,11 +6,11 @@ use std::ops::Range;
 use rayforce::DataType::{self, *};
 use rayforce::{Expr, Over, Query, WindowFrame, dense_rank, ntile, rank, row_number};
 
-use super::atom::{Atom, Fault, unit};
+use super::atom::{Atom, Fault};
 use super::steps::{Output, Rows, SortBy, Trouble, exprs, order_by};
 use super::term::Compute::Placed;
 use super::term::{Group, Op, Term, measure, op};
-use super::typing::{ATOM, is_offset, keeps, real, takes};
+use super::typing::{ATOM, DECIMAL, is_offset, keeps, real, takes};
 use crate::random::Random;
 
 /// Where a row stands in its partition.
@@ -35,7 +35,7 @@ fn shifted(args: &[DataType]) -> Option<DataType> {
 
 fn change(args: &[DataType]) -> Option<DataType> {
     let is_counted = |dtype: DataType| dtype.is_integer() || dtype.is_temporal();
-    takes(args, &[is_counted], I64).or(real(args))
+    takes(args, &[is_counted], I64).or(real(args)).or(keeps(args, &[DECIMAL]))
 }
 
 #[rustfmt::skip]
@@ -58,13 +58,22 @@ pub static PLACED: &[Op] = &[
 
 /// The aggregates that have a running form, and those that have a moving one.
 pub const RUNNING: &[&str] =
-    &["sum", "float-sum", "prod", "float-prod", "avg", "min", "max", "last"];
-pub const MOVING: &[&str] =
-    &["sum", "float-sum", "avg", "min", "max", "count-valid", "var_pop", "stddev_pop"];
+    &["sum", "float-sum", "prod", "float-prod", "avg", "decimal-avg", "min", "max", "last"];
+pub const MOVING: &[&str] = &[
+    "sum",
+    "float-sum",
+    "avg",
+    "decimal-avg",
+    "min",
+    "max",
+    "count-valid",
+    "var_pop",
+    "stddev_pop",
+];
 
 /// The builder's name for an aggregate of the last `rows` rows, or of all so far.
 pub fn sliding(aggregate: &str, x: Expr, rows: Option<i64>) -> Expr {
-    match (aggregate.trim_start_matches("float-"), rows) {
+    match (aggregate.trim_start_matches("float-").trim_start_matches("decimal-"), rows) {
         ("sum", None) => x.running_sum(),
         ("prod", None) => x.running_prod(),
         ("avg", None) => x.running_avg(),
@@ -220,8 +229,8 @@ impl Window {
         let sign = if by.descending { -1 } else { 1 };
         match (key, own) {
             (Atom::Int(key), Atom::Int(own)) => {
-                let scale = if offset.dtype.is_duration() { unit(dtype) } else { 1 };
-                Atom::Int(sign * (key - own) * scale)
+                let is_measured = offset.dtype.is_duration() || dtype.is_decimal();
+                measure(&Atom::Int(sign * (key - own)), if is_measured { dtype } else { I64 })
                     .order(&measure(offset.constant(), offset.dtype))
             }
             (_, Atom::Float(own)) => {

@@ -18,7 +18,7 @@ struct Borrowed<'a> { name: &'a str } //~ cannot have type or lifetime parameter
 struct Empty {} //~ at least one column
 
 #[derive(Table)]
-struct Misspelt { #[table(renam = "b")] a: i64 } //~ expected `rename` or `skip`
+struct Misspelt { #[table(renam = "b")] a: i64 } //~ expected `rename` or `scale` or `skip`
 
 #[derive(Table)]
 struct Clash { #[table(rename = "b")] a: i64, b: i64 } //~ `b` already names another field

@@ -141,7 +141,7 @@ impl Buffers {
         let (keys, mut results) =
             (bytemuck::cast_slice_mut(&mut grouped), ColumnBuilder::new(DataType::I64));
         for ends in starts[..=count].windows(2) {
-            match summary.of(&mut keys[ends[0] as usize..ends[1] as usize], &mut self.seen) {
+            match summary.of(&mut keys[ends[0] as usize..ends[1] as usize], &mut self.seen)? {
                 Some(word) => results.push_word(word),
                 None => results.push_null(),
             }

@@ -17,7 +17,7 @@ use crate::exec::program::Program;
 use crate::exec::sort::{check_row_limit, row_numbers};
 use crate::exec::stream::Rows;
 use crate::kernel::MAX_ARGS;
-use crate::kernel::exact::unit;
+use crate::kernel::exact::are_alike;
 use crate::kernel::hash::KeyTable;
 use crate::kernel::keys::{Digit, TextIds};
 use crate::kernel::lookup::{self, Bitmap};
@@ -200,11 +200,6 @@ fn comparable(ctx: &Context, probe: &Flow, build: &Flow, build_len: usize) -> Re
             (as_key(&probe), as_key(&build))
         }
     })
-}
-
-/// Whether words of these types can be compared as they are.
-pub(in crate::exec) fn are_alike(a: DataType, b: DataType) -> bool {
-    KeyMap::of(a) == KeyMap::of(b) && unit(a) == unit(b)
 }
 
 /// Its order key. An integer keeps its type, so that a stored column is shared and not copied.

@@ -82,6 +82,7 @@ fn negated(number: Exact) -> Exact {
     match number {
         Exact::Integer(n) => Exact::Integer(-n),
         Exact::Float(x) => Exact::Float(-x),
+        Exact::Decimal(units) => Exact::Decimal(-units),
     }
 }
 
@@ -98,5 +99,7 @@ fn moved(key: Exact, offset: &Value, dtype: DataType, is_start: bool) -> Exact {
         (Exact::Float(key), Exact::Float(x)) => {
             Exact::Float(if x.is_infinite() { x } else { key + x })
         }
+        // The binder lets a decimal meet only a decimal or an integer.
+        (key, offset) => Exact::Decimal([key, offset].into_iter().filter_map(Exact::finest).sum()),
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn run(
                 |index: Option<usize>| Some(sorted_rows[firsts[values.nth(index?)]] as u64);
             let answer = match (builtin, &summary) {
                 (_, Some((summary, _))) => {
-                    summary.of_sorted(values.len(), |index| keys[firsts[values.nth(index)]])
+                    summary.of_sorted(values.len(), |index| keys[firsts[values.nth(index)]])?
                 }
                 (Builtin::CountDistinct, _) => Some(
                     values.distinct() as u64 + u64::from(values.len() < (end - start) as usize),

@@ -2,6 +2,7 @@
 
 use super::Fold;
 use crate::data::DataType;
+use crate::kernel::decimal;
 use crate::kernel::exact::{narrow, widen};
 use crate::runtime::{Result, error};
 
@@ -55,6 +56,7 @@ impl Fold for Wide {
         Ok(match self.mean {
             true if count == 0 => None,
             true if self.to.is_float() => Some((total as f64 / count as f64).to_bits()),
+            true if self.to.is_decimal() => Some(decimal::mean(total, count, self.from, self.to)?),
             true => narrow(self.to, total.div_euclid(count.into())),
             false => Some(
                 narrow(self.to, total)

@@ -187,7 +187,7 @@ impl Session {
                 Column::from_values(if is_test { DataType::B8 } else { DataType::I64 }, [])?.into()
             }
             _ if results.iter().all(|result| {
-                result.dtype() == DataType::B8 || (gives_numbers && result.dtype().is_number())
+                result.dtype() == DataType::B8 || (gives_numbers && result.dtype().is_numeric())
             }) =>
             {
                 collapse(results).into()
@@ -240,6 +240,7 @@ fn operand(term: &Term, arg: &Value) -> Value {
     match (term, arg) {
         (Term::Call(Eq | Ne), Value::Null(_)) => Value::NULL,
         (Term::Call(And | Or | Not), Value::Null(_)) => Value::Null(DataType::B8),
+        (Term::Call(And | Or | Not), Value::Decimal(decimal)) => Value::B8(decimal.units() != 0),
         (Term::Call(And | Or | Not), _) if arg.dtype().is_atom() && !arg.dtype().is_number() => {
             Value::B8(true)
         }

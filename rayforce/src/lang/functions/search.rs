@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 use hashbrown::HashMap;
-use rayforce_syntax::{Builtin, Rule};
+use rayforce_syntax::{Advice, Builtin, Rule};
 
 use super::arguments::{as_list, as_vector, expected, is_list, vector};
 use super::building::{append_all, concat};
@@ -88,6 +88,11 @@ impl Hash for Key {
             (_, Some(Exact::Float(x))) if x.fract() != 0.0 => x.to_bits().hash(state),
             (_, Some(Exact::Float(x))) => (x as i128).hash(state),
             (_, Some(Exact::Integer(n))) => n.hash(state),
+            // A whole decimal hashes as its integer does.
+            (_, Some(decimal @ Exact::Decimal(_))) => match decimal.word_in(DataType::I64) {
+                Some(whole) => i128::from(whole as i64).hash(state),
+                None => decimal.finest().hash(state),
+            },
             (Value::Vector(items), _) => items.iter().for_each(|item| Key(item).hash(state)),
             (Value::Dict(dict), _) => Key(dict.values().clone().into()).hash(state),
             (other, _) => other.bytes().hash(state),
@@ -103,6 +108,10 @@ fn are_comparable(a: &Column, b: &Column) -> bool {
 
 /// The first position in `items` of each of `wanted`, or null.
 pub(super) fn positions(session: &mut Session, items: &Column, wanted: &Column) -> Result<Column> {
+    // Other unlike types just never match, but 1.5 would be taken to match 1.5m.
+    if let Some(advice) = Advice::of(Rule::Compare, &[items.dtype(), wanted.dtype()]) {
+        bail!(Type, "{}; {}", advice.problem(), advice.cure());
+    }
     if items.len().saturating_mul(wanted.len()) <= SCANNED {
         let items: Vec<Value> = items.iter().collect();
         return Ok(wanted

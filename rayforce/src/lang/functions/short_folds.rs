@@ -35,7 +35,7 @@ fn floats(items: &Column) -> Words {
     words(items, |word| if is_float { word } else { (word as i64 as f64).to_bits() })
 }
 
-fn quantile(items: &Column, fraction: f64) -> Option<u64> {
+fn quantile(items: &Column, fraction: f64) -> Result<Option<u64>> {
     let mut keys: SmallVec<[i64; 16]> =
         floats(items).into_iter().map(|word| KeyMap::Float.key(word)).collect();
     Summary::Quantile(fraction).of(&mut keys, &mut Default::default())
@@ -111,9 +111,9 @@ impl Session {
             word.map_or(Value::Null(result), |word| Value::from_word(result, word))
         };
         Some(match (builtin, builtin.running_aggregate(), args) {
-            (Med, _, [_]) => Ok(atom(quantile(items, 0.5))),
+            (Med, _, [_]) => quantile(items, 0.5).map(atom),
             (Quantile, _, &[Value::Vector(_), Value::F64(fraction @ 0.0..=1.0)]) => {
-                Ok(atom(quantile(items, fraction)))
+                quantile(items, fraction).map(atom)
             }
             (Mode, _, [_]) => {
                 let mut rows = Vec::new();

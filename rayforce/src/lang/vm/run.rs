@@ -33,6 +33,7 @@ pub(in crate::lang) fn is_true(test: &Value) -> Result<bool> {
         Value::Vector(_) => {
             return Err(RayError::caused_by(ErrorKind::Type, "this test is a vector", VectorTest));
         }
+        Value::Decimal(decimal) => decimal.units() != 0,
         other => other.as_f64() != Some(0.0),
     })
 }

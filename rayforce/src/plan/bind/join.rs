@@ -148,7 +148,7 @@ impl Binder<'_> {
             bail!(Domain, "this join needs a time as its last key")
         };
         match self.plan[time].ty.dtype {
-            dtype if dtype.is_number() || dtype.is_temporal() => Ok(time),
+            dtype if dtype.is_numeric() || dtype.is_temporal() => Ok(time),
             other => {
                 bail!(Type, "the last key of this join must be a number or a time, not `{other}`")
             }

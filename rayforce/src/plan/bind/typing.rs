@@ -1,9 +1,9 @@
 //! The types of calls, from the table of builtins.
 
-use rayforce_syntax::{Builtin, Class, MAX_DEPTH, Rule, can_cast};
+use rayforce_syntax::{Advice, Builtin, Class, MAX_DEPTH, Rule, can_cast};
 
 use super::Binder;
-use crate::data::{ColumnType, DataType, Value};
+use crate::data::{AnyDecimal, ColumnType, DataType, Value};
 use crate::kernel::constant;
 use crate::plan::expr::{MAX_SIZE, too_large};
 use crate::plan::{ExprId, Scalar};
@@ -58,10 +58,22 @@ impl Binder<'_> {
                 };
                 vec![half(left)?, half(right)?]
             }
+            (_, _, [values @ .., last]) if builtin.ends_with_step() => {
+                [values, &[self.rounding_step(*last)?]].concat()
+            }
             _ => args.to_vec(),
         };
         let ty = self.result_type(builtin, &args, false)?;
         self.expr(Scalar::Call(builtin), args, ty)
+    }
+
+    /// What to round to a multiple of, where a constant integer counts digits.
+    fn rounding_step(&mut self, written: ExprId) -> Result<ExprId> {
+        let counts_digits = self.plan[written].ty.dtype.is_integer();
+        let value = counts_digits.then(|| self.constant(written)).flatten().transpose()?;
+        let Some(digits) = value.and_then(|value| value.as_i64()) else { return Ok(written) };
+        let step = AnyDecimal::step(digits).map_err(|message| error!(Domain, "{message}"))?;
+        Ok(self.plan.literal_expr(step.into()))
     }
 
     /// Checks that an expression is a boolean.
@@ -139,9 +151,10 @@ impl Binder<'_> {
 fn refusal(rule: Rule, types: &[DataType]) -> crate::runtime::RayError {
     let fill =
         |text: String, (slot, dtype): (&str, &DataType)| text.replace(slot, &dtype.to_string());
-    error!(
-        Type,
-        "{}",
-        ["{A}", "{B}", "{C}"].into_iter().zip(types).fold(rule.complaint().into(), fill)
-    )
+    let complaint =
+        ["{A}", "{B}", "{C}"].into_iter().zip(types).fold(rule.complaint().into(), fill);
+    match Advice::of(rule, types) {
+        Some(advice) => error!(Type, "{complaint}: {}; {}", advice.problem(), advice.cure()),
+        None => error!(Type, "{complaint}"),
+    }
 }

@@ -1,6 +1,6 @@
 //! Binds `window`, and the running functions wherever they stand.
 
-use rayforce_syntax::Builtin;
+use rayforce_syntax::{Builtin, Rule};
 
 use super::scope::Scope;
 use super::select::check_unique;
@@ -67,7 +67,8 @@ impl Binder<'_> {
             let fits = if key.is_temporal() {
                 dtype.is_integer() || dtype.is_duration()
             } else {
-                key.is_number() && dtype.is_number()
+                key.is_numeric()
+                    && Rule::Add.result(&[key, dtype]).is_some_and(DataType::is_numeric)
             };
             match offset
                 .word()

@@ -20,7 +20,7 @@ pub type Signature = (Vec<DataType>, DataType);
 type Signatures = Vec<(&'static Op, Vec<Signature>)>;
 
 pub static SCALARS: LazyLock<Signatures> = LazyLock::new(|| {
-    let pairs = DataType::ATOMS.into_iter().flat_map(|from| DataType::ATOMS.map(|to| (from, to)));
+    let pairs = typing::TYPES.into_iter().flat_map(|from| typing::TYPES.map(|to| (from, to)));
     let casts = pairs.filter(|&(from, to)| typing::can_cast(from, to));
     let mut all = signatures(scalars::ALL);
     all.push((&scalars::CAST, casts.map(|(from, to)| (vec![from], to)).collect()));
@@ -33,8 +33,7 @@ pub static PLACED: LazyLock<Signatures> = LazyLock::new(|| signatures(windows::P
 
 fn signatures(ops: &'static [Op]) -> Signatures {
     let longer = |shorter: &Vec<Vec<DataType>>| {
-        let extend =
-            |args: &Vec<DataType>| DataType::ATOMS.map(|last| [&args[..], &[last]].concat());
+        let extend = |args: &Vec<DataType>| typing::TYPES.map(|last| [&args[..], &[last]].concat());
         Some(shorter.iter().flat_map(extend).collect())
     };
     let lists: Vec<Vec<DataType>> =
@@ -178,14 +177,14 @@ impl<'a> Generator<'a> {
     fn varying(&mut self, leaves: Leaves) -> Term {
         let column = self.operand();
         let dtype =
-            if self.random.one_in(2) { column.dtype } else { self.random.pick(&DataType::ATOMS) };
+            if self.random.one_in(2) { column.dtype } else { self.random.pick(&typing::TYPES) };
         let depth = self.random.below(4);
         Some(self.term(dtype, depth, leaves)).filter(Term::varies_by_row).unwrap_or(column)
     }
 
     /// One value for a group: an aggregate, or an expression of exact ones.
     fn summary(&mut self) -> Term {
-        let dtype = self.random.pick(&DataType::ATOMS);
+        let dtype = self.random.pick(&typing::TYPES);
         let term = match self.random.one_in(3) {
             true => Some(self.term(dtype, 2, Leaves::Aggregates)),
             false => self.aggregate(&AGGREGATES, |_, _| true),

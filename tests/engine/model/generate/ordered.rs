@@ -38,6 +38,9 @@ impl Generator<'_> {
         let count = self.random.pick(&[-1, 0, 1, 1, 2, 3, 50, 30_000]);
         match self.random.below(3) {
             0 if dtype.is_number() => Term::literal(F64, Atom::Float(count as f64 / 2.0)),
+            0 | 1 if dtype.is_decimal() => {
+                Term::literal(DataType::Decimal(2), Atom::Int(count * 25))
+            }
             0 | 1 if dtype.is_temporal() => Term::literal(
                 Timespan,
                 Atom::Int(count * self.random.pick(&[MILLI / 2, DAY / 32, DAY / 2])),

@@ -25,6 +25,9 @@ type Wanted = (Heading, Option<Term>);
 /// The nearest value of another type, if there is one.
 fn converted(atom: &Atom, from: DataType, to: DataType) -> Option<Atom> {
     match measure(atom, from) {
+        Atom::Int(_) | Atom::Fraction(_) if from.is_decimal() || to.is_decimal() => {
+            super::super::decimals::cast(atom, from, to).ok()?.fit(to).ok()
+        }
         Atom::Int(count) => Atom::Int(count / unit(to)).fit(to).ok(),
         Atom::Float(x) if !to.is_float() => Atom::Int(x as i128).fit(to).ok(),
         atom => atom.fit(to).ok(),
@@ -32,14 +35,13 @@ fn converted(atom: &Atom, from: DataType, to: DataType) -> Option<Atom> {
 }
 
 pub fn is_time(dtype: DataType) -> bool {
-    dtype.is_number() || dtype.is_temporal()
+    typing::NUMERIC(dtype) || dtype.is_temporal()
 }
 
 impl Generator<'_> {
     /// The same type, or half of the time any that passes `test`.
     pub(super) fn akin(&mut self, dtype: DataType, test: impl Fn(DataType) -> bool) -> DataType {
-        let others: Vec<_> =
-            DataType::ATOMS.into_iter().filter(|&t| t == dtype || test(t)).collect();
+        let others: Vec<_> = typing::TYPES.into_iter().filter(|&t| t == dtype || test(t)).collect();
         if self.random.one_in(2) { dtype } else { self.random.pick(&others) }
     }
 
@@ -213,6 +215,8 @@ impl Generator<'_> {
                     }
                     _ => call(sign, [time.clone(), self.distance(time.dtype)]),
                 });
+                let their_time = matching.keys.last()?[1].dtype;
+                typing::within(&[their_time, bounds[0].dtype, bounds[1].dtype])?;
                 let theirs = right.rows(input, &mut Default::default()).headings;
                 let outputs = Generator::new(self.random, &theirs).several(3, Generator::summary);
                 let start = self.random.pick(&[WindowStart::Bound, WindowStart::Prevailing]);
