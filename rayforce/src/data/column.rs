@@ -8,7 +8,9 @@ use arrow_buffer::{BooleanBuffer, Buffer, ScalarBuffer};
 use super::key_index::Stamp;
 use super::parts::{Part, Parts};
 use super::word::Width;
-use super::{Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values, Vector};
+use super::{
+    Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values, Vector, morsels,
+};
 use crate::runtime::Result;
 
 /// Values of one type, any of which may be null. It never changes, so a clone is a cheap snapshot.
@@ -223,10 +225,27 @@ impl Column {
 
     /// The offsets and items of a list column of one chunk. A null has no items.
     pub(crate) fn lists(&self) -> Option<(&[i64], &Column)> {
-        match &self.only_chunk()?.values {
-            Values::Lists { offsets, items } => Some((offsets, items)),
+        self.only_chunk().and_then(|_| self.list_chunks().next())
+    }
+
+    /// The offsets and items of each chunk of a list column.
+    pub(crate) fn list_chunks(&self) -> impl Iterator<Item = (&[i64], &Column)> {
+        self.parts().filter_map(|part| match &part.chunk.values {
+            Values::Lists { offsets, items } => Some((&offsets[..], items)),
             _ => None,
+        })
+    }
+
+    /// Each symbol that some row holds, once.
+    pub(crate) fn symbols_in_use(&self) -> impl Iterator<Item = &Sym> {
+        let symbols = self.dictionary().into_iter().flat_map(|symbols| symbols.iter());
+        let mut is_used = vec![false; self.dictionary().map_or(0, |symbols| symbols.len())];
+        let mut codes = Vector::default();
+        for rows in morsels(0..if is_used.is_empty() { 0 } else { self.len() }) {
+            self.read(rows, &mut codes);
+            codes.valid.iter().for_each(|lane| is_used[codes.words::<u64>()[lane] as usize] = true);
         }
+        symbols.zip(is_used).filter_map(|(sym, is_used)| is_used.then_some(sym))
     }
 
     pub(super) fn only_chunk(&self) -> Option<&Chunk> {

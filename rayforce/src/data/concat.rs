@@ -47,7 +47,7 @@ impl Column {
     }
 
     /// Its symbols as codes of `interner`, which learns only those that are in use.
-    fn recode(&self, ctx: &Context, interner: &mut Interner) -> Result<Chunk> {
+    pub(super) fn recode(&self, ctx: &Context, interner: &mut Interner) -> Result<Chunk> {
         const UNSEEN: u64 = u64::MAX;
         let dictionary = self.dictionary().cloned().unwrap_or_default();
         // A few rows of a large dictionary must not pay for all of it.
@@ -85,6 +85,21 @@ impl Column {
         let mut interner = Interner::default();
         let chunk = self.recode(ctx, &mut interner)?;
         Ok(Column::from_chunks(self.dtype(), Some(interner.finish()), [chunk]))
+    }
+
+    /// Its strings as symbols or its symbols as strings, if `dtype` asks for that.
+    pub(crate) fn into_text(self, dtype: DataType) -> Column {
+        if dtype == self.dtype() || !dtype.is_text() {
+            return self;
+        }
+        let mut builder = ColumnBuilder::new(dtype);
+        for row in 0..self.len() {
+            match self.bytes(row) {
+                Some(text) => builder.push_bytes(text),
+                None => builder.push_null(),
+            }
+        }
+        builder.finish()
     }
 
     /// The same rows in one chunk, which random access is fastest on.
@@ -156,7 +171,7 @@ impl Column {
         Ok(Values::Lists { offsets: merged.into(), items })
     }
 
-    fn merge_nulls(&self) -> Option<arrow_buffer::NullBuffer> {
+    pub(super) fn merge_nulls(&self) -> Option<arrow_buffer::NullBuffer> {
         let mut merged = NullBufferBuilder::new(self.len());
         for part in self.parts() {
             match &part.chunk.nulls {

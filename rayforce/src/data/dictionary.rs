@@ -99,8 +99,23 @@ impl Interner {
         Interner { added: Layer { first_code: base.len(), ..Layer::default() }, base }
     }
 
+    /// `base` followed by these symbols, unless one is repeated.
+    pub(crate) fn listing<'t>(
+        base: Arc<Dictionary>,
+        mut texts: impl Iterator<Item = &'t str>,
+    ) -> Option<Arc<Dictionary>> {
+        let mut interner = Interner::extending(base);
+        let is_new = |text: &str| interner.len() == interner.intern(text.as_bytes());
+        texts.all(is_new).then(|| interner.finish())
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.added.end()
+    }
+
+    /// The symbols that were not in its base.
+    pub(crate) fn added(&self) -> &[Sym] {
+        &self.added.syms
     }
 
     /// The code of `text`, which is UTF-8.

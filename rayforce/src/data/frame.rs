@@ -28,9 +28,12 @@ impl ColumnType {
 
     /// The type of a column that nothing else is declared of.
     pub(crate) fn of(column: &Column) -> ColumnType {
-        let dtype = column.dtype();
+        ColumnType::undeclared(column.dtype(), column.null_count() > 0)
+    }
+
+    pub(crate) fn undeclared(dtype: DataType, nullable: bool) -> ColumnType {
         let nullable_items = matches!(dtype, DataType::List(_) | DataType::Any);
-        ColumnType { dtype, nullable: column.null_count() > 0, nullable_items }
+        ColumnType { dtype, nullable, nullable_items }
     }
 }
 
@@ -141,6 +144,20 @@ impl Frame {
             Columns::Held(columns) => Ok(columns[position].slice(rows)),
             Columns::Unread(unread) => unread.slice(position, rows),
         }
+    }
+
+    /// These rows, which exist, in memory or mapped.
+    pub(crate) fn rows(&self, rows: Range<usize>) -> Result<Frame> {
+        let columns = (0..self.fields.len()).map(|position| self.slice(position, rows.clone()));
+        Ok(Frame::from_parts(self.fields.clone(), columns.collect::<Result<_>>()?, rows.len()))
+    }
+
+    /// With no column of this name.
+    pub(crate) fn without(&self, name: Option<&str>) -> Result<Frame> {
+        let columns = self.fields.iter().cloned().zip(self.columns()?.iter().cloned());
+        let (fields, columns): (Vec<_>, Vec<_>) =
+            columns.filter(|(field, _)| Some(&*field.name) != name).unzip();
+        Ok(Frame::from_parts(fields.into(), columns, self.len))
     }
 
     /// The columns that are in memory: all of them, unless it has a source.

@@ -1,5 +1,6 @@
 //! Tables whose rows stay in files until something reads them.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -7,13 +8,18 @@ use super::{Column, DataType, Field, Value};
 use crate::runtime::{Context, Result};
 
 /// The rows of a table, cut into blocks that all of its columns share.
-pub(crate) trait Source: Send + Sync {
+pub(crate) trait Source: Any + Send + Sync {
     /// Its blocks, in row order. None is empty.
     fn blocks(&self) -> &[Block];
 
     /// If it is parted, the key of each partition. Its first column then repeats them.
     fn partitions(&self) -> Option<&Column> {
         None
+    }
+
+    /// Whether a column that it declares nullable surely holds a null.
+    fn counts_nulls(&self) -> bool {
+        true
     }
 
     /// What is known of a column in one block, without reading it.

@@ -67,6 +67,9 @@ impl Column {
 
     fn measure(&self, rows: Range<usize>) -> Stats {
         let (dtype, mut vector, mut keys) = (self.dtype(), Vector::default(), Vec::new());
+        // Sorting a dictionary repays only a column that is not much shorter.
+        let symbols = self.dictionary().filter(|symbols| symbols.len() <= 8 * rows.len());
+        let ranked = symbols.and_then(|all| Some((all, all.ranking().rank_of_code.plain_words()?)));
         morsels(rows).fold(Stats::EMPTY, |stats, rows| {
             self.read(rows.clone(), &mut vector);
             let null_count = vector.len() - vector.valid.count();
@@ -74,6 +77,17 @@ impl Column {
             let (range, sorted) = match Layout::of(dtype) {
                 Layout::Boxed => (None, false),
                 Layout::Words if dtype != DataType::Sym => measure_words(&vector, dtype, &mut keys),
+                Layout::Words if let Some((symbols, ranks)) = ranked => {
+                    let codes = vector.words::<u64>();
+                    keys.clear();
+                    keys.extend(vector.valid.iter().map(|lane| ranks[codes[lane] as usize] as i64));
+                    let symbol = |rank: i64| {
+                        let code = symbols.ranking().code_of_rank.word(rank as usize);
+                        Value::from_bytes(dtype, symbols.bytes(code.unwrap_or(0) as usize))
+                    };
+                    let bounds = Bounds::of_words(&keys);
+                    (bounds.map(|ranks| (symbol(ranks.min), symbol(ranks.max))), keys.is_sorted())
+                }
                 Layout::Bits => {
                     let bits: Vec<bool> =
                         vector.valid.iter().map(|lane| vector.bits.get(lane)).collect();

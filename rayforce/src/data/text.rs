@@ -15,7 +15,7 @@ const LARGE: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct TextViews {
-    views: ScalarBuffer<u128>,
+    pub(super) views: ScalarBuffer<u128>,
     pub(super) buffers: Arc<[Buffer]>,
 }
 
@@ -29,6 +29,25 @@ impl TextViews {
             WHOLE_BUFFER => &self.buffers[buffer as usize],
             _ => &self.buffers[buffer as usize][offset as usize..][..len as usize],
         }
+    }
+
+    /// Whether each view is as [`TextBuilder`] makes them, and is of UTF-8 text.
+    pub(super) fn are_sound(&self) -> bool {
+        const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+        let heaps = self.buffers.iter().map(|buffer| std::str::from_utf8(buffer).ok());
+        let Some(heaps) = heaps.collect::<Option<Vec<&str>>>() else { return false };
+        self.views.iter().enumerate().all(|(row, &view)| {
+            let [len, prefix, buffer, offset]: [u32; 4] = bytemuck::cast(view);
+            if is_inline(view) {
+                return view.unbounded_shr(32 + 8 * len) == 0
+                    && (view & HIGH_BITS == 0 || std::str::from_utf8(self.get(row)).is_ok());
+            }
+            let text = heaps.get(buffer as usize).and_then(|heap| match len {
+                WHOLE_BUFFER => Some(*heap),
+                _ => heap.get(offset as usize..offset as usize + len as usize),
+            });
+            text.is_some_and(|text| text.as_bytes().starts_with(&prefix.to_ne_bytes()))
+        })
     }
 
     pub(super) fn slice(&self, start: usize, len: usize) -> TextViews {

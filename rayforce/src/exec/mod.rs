@@ -16,6 +16,8 @@ mod lower;
 mod partition;
 mod pivot;
 mod program;
+mod prune;
+mod scan;
 mod sort;
 mod stream;
 mod take;
@@ -68,17 +70,23 @@ pub(crate) fn execute(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<
     Ok(Frame::from_parts(plan.result_fields().into(), columns, len))
 }
 
+/// The plan as text, with how much it would read of each stored table.
+pub(crate) fn explain(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<String> {
+    let (run, mut notes) = (Run { ctx, plan, inputs }, plan.by_node(String::new()));
+    for node in plan.bottom_up() {
+        notes[node] = scan::describe(&run, node)?;
+    }
+    Ok(plan.explain(inputs, &|node| &notes[node]))
+}
+
 impl Run<'_> {
     fn node(&self, node: NodeId, inputs: Vec<Stream>) -> Result<Stream> {
         let Node { op, ordered, .. } = &self.plan[node];
         let mut inputs = inputs.into_iter();
         let mut input = || inputs.next().expect("a node has its inputs");
         match op {
-            Op::Scan { table, columns } => {
-                let table = &self.inputs.tables[*table];
-                let columns =
-                    columns.iter().map(|&(id, position)| (id, table.held()[position].clone()));
-                Ok(Stream::of_columns(table.len(), columns))
+            Op::Scan { table, columns, pruned_by } => {
+                scan::run(self, &self.inputs.tables[*table], columns, *pruned_by)
             }
             Op::Filter(conditions) => {
                 let mut stream = input();

@@ -6,7 +6,7 @@ use super::callable::Callee;
 use super::script::Source;
 use super::{Node, literals};
 use crate::data::{Column, DataType, Dict, Sym, Value};
-use crate::runtime::Result;
+use crate::runtime::{Result, bail};
 
 /// A name gives a symbol, a call a list, and a dict a dict of such values.
 pub(super) fn quote(node: &Node, source: &Source) -> Result<Value> {
@@ -48,6 +48,43 @@ pub(super) fn call_of(name: &str, args: &[Value]) -> (Node, Source) {
     let items =
         [NodeKind::Name(name.into())].into_iter().chain((0..args.len()).map(NodeKind::Host));
     (node(NodeKind::Call(items.map(node).collect())), Source::default().with_hosts(args.to_vec()))
+}
+
+/// A query form with these clauses, and `table` as its `from:`.
+pub(super) fn form_on(
+    head: &str,
+    table: Value,
+    clauses: &Node,
+    source: &Source,
+) -> Result<(Node, Source)> {
+    let NodeKind::Dict(entries) = &clauses.kind else {
+        bail!(Type, "expected clauses, as in `{{where: p}}`")
+    };
+    let value = Node { kind: NodeKind::Host(source.hosts.len()), span: clauses.span };
+    let from = Entry { key: "from".into(), is_string: false, span: clauses.span, value };
+    let clauses =
+        Node { kind: NodeKind::Dict([&[from], &entries[..]].concat()), span: clauses.span };
+    let hosts = source.hosts.iter().cloned().chain([table]).collect();
+    Ok((
+        Node {
+            span: clauses.span,
+            kind: NodeKind::Call(vec![node(NodeKind::Name(head.into())), clauses]),
+        },
+        source.with_hosts(hosts),
+    ))
+}
+
+/// A `fn` with these parameters, whose body is these values as code.
+pub(super) fn lambda_of(params: &[Sym], body: &Column) -> (Node, Source) {
+    let params = params.iter().filter_map(|param| literals::of(&Value::Sym(param.clone())));
+    let head = [
+        NodeKind::Name("fn".into()),
+        NodeKind::Vector(params.map(NodeKind::Literal).map(node).collect()),
+    ];
+    let mut hosts = Vec::new();
+    let items =
+        head.map(node).into_iter().chain(body.iter().map(|code| tree(&code, &mut hosts))).collect();
+    (node(NodeKind::Call(items)), Source::default().with_hosts(hosts))
 }
 
 fn node(kind: NodeKind<ByteSpan>) -> Node {

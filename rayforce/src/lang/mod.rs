@@ -20,6 +20,7 @@ pub use functions::{help, names};
 use globals::Globals;
 pub use limits::Limits;
 use rayforce_syntax::ByteSpan;
+use script::Source;
 pub use script::{OpenBrackets, Script};
 
 use crate::data::{Sym, Value};
@@ -47,11 +48,19 @@ pub struct Session {
     globals: Globals,
     options: Options,
     limits: Limits,
-    may_read_files: bool,
+    files: Access,
     output: Box<dyn Write + Send>,
     random: fastrand::Rng,
     vm: vm::State,
     small: functions::small::Cache,
+}
+
+/// What a session may do with files.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Access {
+    None,
+    Read,
+    Write,
 }
 
 impl Default for Session {
@@ -67,7 +76,7 @@ impl Session {
             globals: Globals::default(),
             options: Options::new(),
             limits: Limits::new(),
-            may_read_files: false,
+            files: Access::None,
             output: Box::new(std::io::sink()),
             random: fastrand::Rng::new(),
             vm: vm::State::default(),
@@ -75,9 +84,14 @@ impl Session {
         }
     }
 
-    /// Lets the text read any file that this process can.
+    /// Lets the text read and write any file that this process can.
     pub fn with_files(self) -> Session {
-        Session { may_read_files: true, ..self }
+        Session { files: Access::Write, ..self }
+    }
+
+    /// Lets the text read any file that this process can, and write none.
+    pub fn with_read_only_files(self) -> Session {
+        Session { files: Access::Read, ..self }
     }
 
     /// Where `println`, `print` and `show` write.

@@ -50,17 +50,7 @@ impl Script {
 
     /// Reads a file. It is UTF-8, unless a byte order mark says UTF-16.
     pub fn read(path: &std::path::Path) -> Result<Script> {
-        let failed = |cause| {
-            RayError::caused_by(
-                crate::runtime::ErrorKind::Io,
-                format_args!("cannot read {path:?}"),
-                cause,
-            )
-        };
-        match encoding_rs::UTF_8.decode(&std::fs::read(path).map_err(failed)?) {
-            (text, _, false) => Ok(Script::new(&path.to_string_lossy(), &text)),
-            _ => crate::runtime::bail!(Parse, "{path:?} is not UTF-8 text"),
-        }
+        Ok(Script::new(&path.to_string_lossy(), &crate::store::file::text(path)?))
     }
 
     /// The next expression. After a mistake it skips the rest of that expression and of its line, so

@@ -11,6 +11,7 @@ mod fusion;
 mod join_order;
 mod predicate_pushdown;
 mod projection_pushdown;
+mod pruning;
 mod sideways;
 mod type_inference;
 
@@ -42,6 +43,8 @@ pub enum Pass {
     ProjectionPushdown,
     /// Runs steps together, a morsel at a time, and turns a sort with a limit into a top-k.
     Fusion,
+    /// Skips the partitions and blocks of a stored table that a filter or a limit rules out.
+    Pruning,
 }
 
 impl Pass {
@@ -57,6 +60,7 @@ impl Pass {
         Pass::DeadCode,
         Pass::ProjectionPushdown,
         Pass::Fusion,
+        Pass::Pruning,
     ];
 }
 
@@ -73,6 +77,7 @@ pub(crate) fn optimize(plan: &mut Plan, disabled: &[Pass]) {
             Pass::DeadCode => dead_code::run(plan),
             Pass::ProjectionPushdown => projection_pushdown::run(plan),
             Pass::Fusion => fusion::run(plan),
+            Pass::Pruning => pruning::run(plan),
         }
         debug_assert!(has_every_column(plan), "{pass:?} lost a column");
     }

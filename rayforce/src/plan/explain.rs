@@ -17,19 +17,25 @@ const LONGEST_VECTOR: usize = 20;
 struct Explain<'p> {
     plan: &'p Plan,
     inputs: &'p Inputs,
+    note: &'p dyn Fn(NodeId) -> &'p str,
     /// For columns that share a name, which of them each is.
     ordinals: HashMap<ColumnId, usize>,
 }
 
 impl Plan {
-    pub(crate) fn explain(&self, inputs: &Inputs) -> String {
+    /// `note` gives what ends a node's line.
+    pub(crate) fn explain<'p>(
+        &'p self,
+        inputs: &'p Inputs,
+        note: &'p dyn Fn(NodeId) -> &'p str,
+    ) -> String {
         let (mut seen, mut ordinals) = (HashMap::new(), HashMap::new());
         for column in self.bottom_up().into_iter().flat_map(|node| self[node].op.defined()) {
             let count = seen.entry(&self[column].name).or_insert(0);
             *count += 1;
             ordinals.insert(column, *count);
         }
-        Explain { plan: self, inputs, ordinals }.to_string()
+        Explain { plan: self, inputs, note, ordinals }.to_string()
     }
 }
 
@@ -71,7 +77,7 @@ impl Display for Explain<'_> {
             }
             self.node(f, node)?;
             let is_stored = !plan[node].fused && !plan[node].inputs.is_empty() && node != plan.root;
-            writeln!(f, "{}", if is_stored { " [stored]" } else { "" })?;
+            writeln!(f, "{}{}", (self.note)(node), if is_stored { " [stored]" } else { "" })?;
             stack.extend(plan[node].inputs.iter().rev().map(|&input| (input, depth + 1)));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use rayforce_syntax::Builtin;
 
-use super::{ColumnId, ExprId, JoinKind, Take, WindowFrame};
+use super::{ColumnId, ExprId, JoinKind, NodeId, Take, WindowFrame};
 
 /// A new column, and what it is computed from.
 pub(crate) type Definition = (ColumnId, ExprId);
@@ -13,6 +13,8 @@ pub(crate) enum Op {
     Scan {
         table: usize,
         columns: Vec<(ColumnId, usize)>,
+        /// The filter or `take` that sees its rows first, so that it may leave out what that drops.
+        pruned_by: Option<NodeId>,
     },
     /// Keeps the rows where all hold. Each sees only the rows that the earlier ones kept.
     Filter(Vec<ExprId>),

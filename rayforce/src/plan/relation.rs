@@ -73,6 +73,10 @@ impl Relation {
         &self.0.inputs
     }
 
+    pub(crate) fn is(&self, other: &Relation) -> bool {
+        self.identity() == other.identity()
+    }
+
     /// The same for clones, and different for any other relation that is alive.
     pub(super) fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()

@@ -6,6 +6,7 @@ mod csv;
 mod exprs;
 mod joins;
 mod run;
+mod store;
 mod table;
 mod windows;
 
@@ -17,5 +18,7 @@ pub use csv::*;
 pub use exprs::{apply, col, count, lit, param};
 pub use joins::{On, WindowStart};
 pub use run::Options;
+pub(crate) use store::RowType;
+pub use store::Store;
 pub use table::{Dynamic, Table};
 pub use windows::{Over, dense_rank, ntile, rank, row_number};

@@ -2,7 +2,7 @@
 
 use super::{Query, Table};
 use crate::data::{Field, Frame};
-use crate::exec::execute;
+use crate::exec::{execute, explain};
 use crate::optimize::{Pass, optimize};
 use crate::plan::{Relation, bind};
 use crate::runtime::{CancelToken, Context, Controls, Progress, Result, Runtime};
@@ -75,9 +75,12 @@ impl Options {
 
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
         let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
-        let written = plan.explain(&inputs);
+        let written = plan.explain(&inputs, &|_| "");
         optimize(&mut plan, &self.disabled);
-        Ok(format!("As written:\n{written}\nOptimized:\n{}", plan.explain(&inputs)))
+        Ok(format!(
+            "As written:\n{written}\nOptimized:\n{}",
+            explain(self.context(), &plan, &inputs)?
+        ))
     }
 }
 

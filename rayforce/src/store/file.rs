@@ -6,10 +6,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use memmap2::Mmap;
+use arrow_buffer::Buffer;
+use memmap2::{Mmap, MmapOptions};
 
-use crate::runtime::{ErrorKind, RayError, Result};
+use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 /// A smaller file is read sooner than it is mapped.
 const MAPPED_BYTES: u64 = 256 << 10;
@@ -41,6 +44,60 @@ impl FileBytes {
         file.read_to_end(&mut bytes)?;
         Ok(FileBytes::Read(bytes))
     }
+}
+
+/// A text file. It is UTF-8, unless a byte order mark says UTF-16.
+pub(crate) fn text(path: &Path) -> Result<String> {
+    match encoding_rs::UTF_8.decode(&FileBytes::open(path)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => bail!(Parse, "{} is not UTF-8 text", path.display()),
+    }
+}
+
+/// How many stored files the process has mapped. Linux allows 65,530 maps by default.
+static MAPS: AtomicUsize = AtomicUsize::new(0);
+const MOST_MAPS: usize = 48 << 10;
+
+struct CountedMap(Mmap);
+
+impl AsRef<[u8]> for CountedMap {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for CountedMap {
+    fn drop(&mut self) {
+        MAPS.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Whether there is room to map a file that nothing has asked for yet.
+pub(super) fn can_map_ahead() -> bool {
+    MAPS.load(Relaxed) < MOST_MAPS * 2 / 3
+}
+
+/// Up to `most` bytes from the start of a file in which they never change. They outlive its name.
+pub(super) fn map(path: &Path, most: u64) -> io::Result<Buffer> {
+    let file = File::open(path)?;
+    let len = file.metadata()?.len().min(most).try_into().map_err(io::Error::other)?;
+    if MAPS.load(Relaxed) >= MOST_MAPS {
+        return read_aligned(file, len);
+    }
+    // SAFETY: the map is read-only. Our writers never change these bytes, and that another program
+    // must not either is a documented limit.
+    let map = unsafe { MmapOptions::new().len(len).map(&file) }?;
+    MAPS.fetch_add(1, Relaxed);
+    Ok(bytes::Bytes::from_owner(CountedMap(map)).into())
+}
+
+/// The next `len` bytes of a file, aligned for any type.
+pub(super) fn read_aligned(mut file: File, len: usize) -> io::Result<Buffer> {
+    let mut memory = Vec::new();
+    memory.try_reserve_exact(len.div_ceil(16))?;
+    memory.resize(len.div_ceil(16), 0_u128);
+    file.read_exact(&mut bytemuck::cast_slice_mut(&mut memory)[..len])?;
+    Ok(Buffer::from_vec(memory).slice_with_length(0, len))
 }
 
 impl Deref for FileBytes {

@@ -1,4 +1,7 @@
 //! Tables in files.
 
 pub(crate) mod csv;
-mod file;
+pub(crate) mod destination;
+pub(crate) mod file;
+pub(crate) mod tables;
+pub(crate) mod views;

@@ -12,6 +12,7 @@ use crate::kernel::UserFunction;
 use crate::plan::{Expr, Term, unknown_column};
 use crate::query::{Query, Table};
 use crate::runtime::{Result, bail};
+use crate::store::views;
 
 impl Table {
     /// The same rows as a table of `S`. Columns are found by name, and others are left out. A
@@ -49,25 +50,61 @@ impl Query {
 
 fn conform_table(table: &Table, wanted: Vec<Field>, shapes: &[Shape]) -> Result<Frame> {
     let column = |(field, shape): (&Field, &Shape)| {
-        let (name, (found, converted)) = (&field.name, convert(table.fields(), field)?);
-        let column = match found.dtype == shape.dtype {
-            true => table.column(name)?.clone(),
-            false => table.query().select([(name, converted)]).run()?.column(name)?.clone(),
-        };
-        check_values(name, &column, shape).map(|()| column)
+        _ = convert(table.fields(), field)?;
+        let column = converted(table.column(&field.name)?.clone(), shape)?;
+        match first_misfit(&column, shape) {
+            Some((row, misfit)) => {
+                bail!(Schema, "row {row} of the column `{}` holds {misfit}", field.name)
+            }
+            None => Ok(column),
+        }
     };
     let columns = wanted.iter().zip(shapes).map(column).collect::<Result<_>>()?;
     Ok(declared(wanted, columns))
 }
 
-fn check_values(name: &str, column: &Column, shape: &Shape) -> Result<()> {
-    if shape.is_limited() || (!shape.nullable && column.null_count() > 0) {
-        let misfit = |(row, value)| Some((row, shape.misfit(&value)?));
-        if let Some((row, misfit)) = column.iter().enumerate().find_map(misfit) {
-            bail!(Schema, "row {row} of the column `{name}` holds {misfit}");
+/// Like [`Table::typed`], but the values of a table in files are checked only as they are read.
+pub(super) fn conform_unread(
+    frame: &Frame,
+    wanted: Vec<Field>,
+    shapes: &'static [Shape],
+) -> Result<Frame> {
+    let Some(unread) = frame.unread() else {
+        return conform_table(&frame.clone().into(), wanted, shapes);
+    };
+    let position = |(field, shape): (&Field, &Shape)| {
+        let (name, (found, _)) = (&field.name, convert(frame.fields(), field)?);
+        match shape.misfit(&Value::NULL).filter(|_| found.nullable && unread.source.counts_nulls())
+        {
+            Some(misfit) => bail!(Schema, "the column `{name}` holds {misfit}"),
+            None => Ok(frame.position(name).unwrap_or_default()),
         }
+    };
+    let positions = wanted.iter().zip(shapes).map(position).collect::<Result<_>>()?;
+    let names: Vec<Sym> = wanted.iter().map(|field| field.name.clone()).collect();
+    let conform = move |at: usize, column| {
+        let column = converted(column, &shapes[at])?;
+        match first_misfit(&column, &shapes[at]) {
+            Some((_, misfit)) => bail!(Schema, "the column `{}` holds {misfit}", names[at]),
+            None => Ok(column),
+        }
+    };
+    Ok(views::conformed(frame, unread, wanted, positions, Box::new(conform)))
+}
+
+fn converted(column: Column, shape: &Shape) -> Result<Column> {
+    if column.dtype() == shape.dtype {
+        return Ok(column);
     }
-    Ok(())
+    let cast = Table::from_columns([("x", column)])?
+        .query()
+        .select([("x", Expr::name("x").cast(shape.dtype))]);
+    cast.run()?.column("x").cloned()
+}
+
+fn first_misfit(column: &Column, shape: &Shape) -> Option<(usize, String)> {
+    let misfit = |(row, value)| Some((row, shape.misfit(&value)?));
+    (!shape.surely_fits(column)).then(|| column.iter().enumerate().find_map(misfit))?
 }
 
 fn conform_query(query: &Query, wanted: &[Field], shapes: &[Shape]) -> Result<Query> {

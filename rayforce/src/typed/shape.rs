@@ -1,6 +1,6 @@
 //! What a Rust type demands of a column.
 
-use crate::data::{ColumnType, DataType, Domain, Value};
+use crate::data::{Column, ColumnType, DataType, Domain, Value};
 
 /// The run-time description of a [`Cell`](super::Cell).
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,30 @@ impl Shape {
     /// Whether a value of the right type, and not null, may still not fit.
     pub(super) fn is_limited(&self) -> bool {
         self.domain != Domain::Any || self.item.is_some()
+    }
+
+    /// A quick test, on a column of the right type. If it fails, every value may still fit.
+    pub(super) fn surely_fits(&self, column: &Column) -> bool {
+        let fits = |value: &Value| self.misfit(value).is_none();
+        let items_fit = |len: Option<usize>| {
+            column.list_chunks().all(|(offsets, items)| {
+                let is_even = |len| offsets.windows(2).all(|list| list[1] - list[0] == len as i64);
+                len.is_none_or(is_even) && self.item.is_some_and(|item| item.surely_fits(items))
+            })
+        };
+        (self.nullable || column.null_count() == 0)
+            && match self.domain {
+                _ if !self.is_limited() => true,
+                Domain::OneOf(_) => {
+                    column.symbols_in_use().all(|sym| fits(&Value::Sym(sym.clone())))
+                }
+                Domain::Length(len) => items_fit(Some(len)),
+                _ if self.item.is_some() => items_fit(None),
+                Domain::Between(..) => {
+                    column.stats().range.iter().all(|(min, max)| fits(min) && fits(max))
+                }
+                _ => false,
+            }
     }
 
     /// What is wrong with a value of the right type, to follow "the column holds".

@@ -3,7 +3,7 @@
 use rayforce_syntax::{Builtin, Rule};
 
 use super::arguments::{self, as_vector, check_lengths, integer, integers, is_list, vector};
-use super::{ANY, natives, tables, variables};
+use super::{ANY, natives, storage, tables, variables};
 use crate::data::{Column, DataType, MORSEL, Value};
 use crate::kernel::constant;
 use crate::lang::limits::ITEM_BYTES;
@@ -18,7 +18,7 @@ natives! {
         "`(concat x y)`: y appended to x; strings join, tables append by name, and dicts merge. In a query it joins text row by row.";
     "raze" [1] raze, "`(raze list)`: `concat` of all its items.";
     "cross" [2] cross, "`(cross x y)`: every pair, with x varying slowest.";
-    "insert" [2 to 3] insert, "`(insert x [i] y)`: x with y appended, or put before i; for a table, y is rows. `'name` rebinds it.";
+    "insert" [2 to 3] insert, "`(insert x [i] y)`: x with y appended, or put before i; for a table, y is rows, and i a partition if it is parted. `'name` rebinds it.";
     "rand" [2] rand, "`(rand n m)`: n random integers from 0 to m - 1.";
     "guid" [1] guid, "`(guid n)`: n random guids.";
 }
@@ -192,8 +192,10 @@ pub(super) fn fitted(
 
 pub(in crate::lang) fn insert(session: &mut Session, args: &[Value]) -> Result<Value> {
     if variables::is_table(session, &args[0]) {
-        if args.len() != 2 {
-            bail!(Arity, "rows go at the end of a table, as in `(insert t rows)`");
+        if let [target, key, rows] = args {
+            return variables::changing(session, target, |session, table| {
+                storage::insert_parted(session, arguments::table(table)?, key, rows)
+            });
         }
         let (call, source) = code::call_of("insert", args);
         return query::run(session, &call, &source, &[]);

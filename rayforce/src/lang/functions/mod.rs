@@ -3,12 +3,15 @@
 mod arguments;
 mod building;
 mod builtins;
+mod files;
 mod higher;
 mod search;
 mod sequences;
+mod serial;
 mod short_folds;
 pub(super) mod small;
 mod sorting;
+mod storage;
 mod system;
 mod tables;
 mod text;
@@ -21,6 +24,7 @@ pub(super) use arguments::{as_vector, integer, pair, start_and_count, symbol, sy
 pub(super) use building::{append_all, as_column, collapse, enlist, insert};
 use hashbrown::HashMap;
 use rayforce_syntax::{Builtin, TABLE_FORMS};
+pub(super) use storage::delete_stored;
 pub(super) use system::{cannot_print, caught};
 pub(super) use variables::{check_bindable, delete, is_table};
 
@@ -77,10 +81,13 @@ fn all_natives() -> impl Iterator<Item = &'static Native> {
     let groups = [
         builtins::NATIVES,
         building::NATIVES,
+        files::NATIVES,
         higher::NATIVES,
         search::NATIVES,
         sequences::NATIVES,
+        serial::NATIVES,
         sorting::NATIVES,
+        storage::NATIVES,
         system::NATIVES,
         tables::NATIVES,
         text::NATIVES,
@@ -173,6 +180,11 @@ const QUERY_HELP: &[(&str, &str)] = &[
     (
         "window-join1",
         "`(window-join1 [k .. time] (list lo hi) l r {name: x})`: l with aggregates of the right rows from lo to hi.",
+    ),
+    (".db.splayed.delete", "`(.db.splayed.delete dir {where: p})`: `delete` on a splayed table."),
+    (
+        ".db.parted.delete",
+        "`(.db.parted.delete root 'name {where: p})`: `delete` on a parted table.",
     ),
     ("scalar", "`(scalar query)`: in a query, the one value of another."),
     ("exists", "`(exists keys query [{on: p}])`: in a query, whether another has a matching row."),

@@ -1,18 +1,16 @@
-//! Types, errors, code, output and files.
+//! Types, errors, code and output.
 
 use std::error::Error;
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
 
-use super::arguments::{string, symbols, type_name};
+use super::arguments::{string, type_name};
 use super::text::{format, write_value};
 use super::{ANY, natives, sequences};
-use crate::data::{Column, ColumnBuilder, DataType, Dict, Field, Sym, Value, cut_short};
+use crate::data::{Column, ColumnBuilder, Dict, Field, Sym, Value, cut_short};
 use crate::lang::{Script, Session, code};
 use crate::plan::suggestion;
-use crate::query::{CsvOptions, Table};
-use crate::runtime::{ErrorKind, RayError, Result, bail, error};
+use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 natives! {
     "type" [1] |_, args| Ok(Value::Sym(type_name(&args[0]).into())), "`(type x)`: the name of its type; upper case unless it is an atom.";
@@ -24,9 +22,6 @@ natives! {
     "print" [0 to ANY] |session, args| print(session, args, ""), "`(print x ..)`: writes each, with strings bare; a first string with `%` is a `format`.";
     "show" [0 to ANY] show, "`(show x ..)`: writes each as the prompt does.";
     "help" [0 to 1] help, "`(help [f])`: how a function is called; with none, all their names.";
-    "load" [1] load, "`(load path)`: evaluates a script, and gives its last value.";
-    ".csv.read" [1 to 3] read_csv, "`(.csv.read [[names] types] path)`: a table from a CSV file.";
-    "read-csv" [1 to 3] read_csv, "`(read-csv [[names] types] path)`: the same as `.csv.read`.";
 }
 
 /// The cause of the error that `raise` gives.
@@ -152,29 +147,4 @@ fn help(session: &mut Session, args: &[Value]) -> Result<Value> {
             suggestion(name, super::names().into_iter())
         ),
     }
-}
-
-fn readable<'p>(session: &Session, path: &'p Value) -> Result<&'p Path> {
-    let path = Path::new(string(path)?);
-    if session.may_read_files { Ok(path) } else { bail!(Io, "this session may not read files") }
-}
-
-fn load(session: &mut Session, args: &[Value]) -> Result<Value> {
-    let script = Script::read(readable(session, &args[0])?)?;
-    session.eval_all(script)
-}
-
-fn read_csv(session: &mut Session, args: &[Value]) -> Result<Value> {
-    let (path, mut options) = (readable(session, &args[args.len() - 1])?, CsvOptions::new());
-    if let [.., types, _] = args {
-        let dtype = |name: Sym| {
-            DataType::from_name(&name).ok_or_else(|| error!(Type, "there is no type `{name}`"))
-        };
-        options =
-            options.types(symbols(types)?.into_iter().map(dtype).collect::<Result<Vec<_>>>()?);
-    }
-    if let [names, _, _] = args {
-        options = options.names(symbols(names)?);
-    }
-    Table::read_csv_in(session.context(), path, &options).map(Value::from)
 }

@@ -147,7 +147,7 @@ impl Binder<'_> {
             .collect();
         let columns = names.iter().map(|(_, column)| *column).zip(0..).collect();
         self.inputs.tables.push(frame.clone());
-        let scan = Op::Scan { table: self.inputs.tables.len() - 1, columns };
+        let scan = Op::Scan { table: self.inputs.tables.len() - 1, columns, pruned_by: None };
         Rows::new(self.plan.add_node(scan, Vec::new()), names)
     }
 
