@@ -47,6 +47,8 @@ pub use query::*;
 pub use runtime::{
     CancelToken, ErrorKind, Location, Progress, RayError, Result, Runtime, RuntimeBuilder,
 };
+#[cfg(feature = "parquet")]
+pub use typed::ReadParquet;
 #[doc(hidden)]
 pub use typed::private as __private;
 pub use typed::{AlwaysFits, Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows, Stored};
@@ -124,6 +126,8 @@ pub use rayforce_macros::rayfall;
 
 /// What most programs import: the macros, the column types and the traits with methods.
 pub mod prelude {
+    #[cfg(feature = "parquet")]
+    pub use crate::ReadParquet;
     pub use crate::{
         Column, Date, Decimal, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time, Timespan,
         Timestamp, rayfall,

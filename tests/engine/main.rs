@@ -3,6 +3,8 @@
 mod changes;
 mod columns;
 mod csv;
+#[cfg(feature = "formats")]
+mod interchange;
 mod layout;
 mod limits;
 mod model;

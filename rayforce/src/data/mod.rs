@@ -1,5 +1,7 @@
 //! Values, columns and untyped tables.
 
+#[cfg(feature = "arrow")]
+pub(crate) mod arrow;
 mod builder;
 pub(crate) mod bytes;
 mod change;
@@ -42,7 +44,7 @@ pub use primitive::Primitive;
 pub(crate) use print::cut_short;
 pub use rayforce_syntax::DataType;
 pub use rayforce_syntax::decimal::AnyDecimal;
-pub(crate) use source::{Block, Source, Unread, Zone, get_or_try};
+pub(crate) use source::{Block, Source, Unread, Zone, Zones, get_or_try};
 pub use stats::Stats;
 pub use sym::Sym;
 pub use time::{Date, Time, Timespan, Timestamp};

@@ -8,7 +8,7 @@ use rayforce_syntax::Builtin;
 use super::Run;
 use super::flow::Flow;
 use super::stream::{Rows, Stream};
-use crate::data::{Column, DataType, Unread, Value, bytes::Zones};
+use crate::data::{Column, DataType, Unread, Value, Zones};
 use crate::plan::{ColumnId, ExprId, Scalar};
 use crate::runtime::Result;
 

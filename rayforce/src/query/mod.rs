@@ -1,10 +1,14 @@
 //! The front door: tables, lazy queries and the builder for queries made at run time.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod builder;
 mod changes;
 mod csv;
 mod exprs;
 mod joins;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod run;
 mod store;
 mod table;
@@ -12,11 +16,15 @@ mod windows;
 
 pub use crate::optimize::Pass;
 pub use crate::plan::{Expr, JoinKind, SortKey, WindowFrame};
+#[cfg(feature = "arrow")]
+pub use arrow::*;
 pub use builder::{Grouped, Query};
 pub use changes::Update;
 pub use csv::*;
 pub use exprs::{apply, col, count, lit, param};
 pub use joins::{On, WindowStart};
+#[cfg(feature = "parquet")]
+pub use parquet::*;
 pub use run::Options;
 pub(crate) use store::RowType;
 pub use store::Store;

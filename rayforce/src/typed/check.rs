@@ -172,6 +172,7 @@ fn widens(from: DataType, to: DataType) -> bool {
         I16 => matches!(to, I32 | I64 | F32 | F64),
         I32 => matches!(to, I64 | F64),
         F32 => to == F64,
+        Decimal(scale) => matches!(to, Decimal(finer) if finer > scale),
         Time => to == Timespan,
         Sym | Str => to.is_text(),
         _ => false,

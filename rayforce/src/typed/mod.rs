@@ -17,6 +17,8 @@ mod into;
 mod join;
 mod layout;
 mod lookup;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod record;
 mod scope;
 mod select;
@@ -28,6 +30,8 @@ mod window;
 
 pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
+#[cfg(feature = "parquet")]
+pub use parquet::ReadParquet;
 pub use record::{AlwaysFits, Readable, Record, Rows};
 pub use scope::Col;
 pub use stored::Stored;

@@ -74,7 +74,7 @@ impl Shape {
                 (!self.nullable).then(|| "a null, which only an `Option` can hold".to_owned())
             }
             (Domain::Between(low, high), _) => {
-                let fits = value.as_i64().is_some_and(|n| (low..=high).contains(&n));
+                let fits = value.word().is_some_and(|n| (low..=high).contains(&(n as i64)));
                 (!fits).then(|| format!("{value}, which is not from {low} to {high}"))
             }
             (Domain::OneOf(variants), _) => {

@@ -8,7 +8,6 @@ pub(crate) mod values;
 
 use std::sync::Arc;
 
-pub(crate) use super::source::Zones;
 use arrow_buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer, ScalarBuffer};
 pub(crate) use dtype::{dtype_named, name_of_dtype};
 

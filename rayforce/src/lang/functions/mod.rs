@@ -5,6 +5,8 @@ mod building;
 mod builtins;
 mod files;
 mod higher;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod search;
 mod sequences;
 mod serial;
@@ -83,6 +85,8 @@ fn all_natives() -> impl Iterator<Item = &'static Native> {
         building::NATIVES,
         files::NATIVES,
         higher::NATIVES,
+        #[cfg(feature = "parquet")]
+        parquet::NATIVES,
         search::NATIVES,
         sequences::NATIVES,
         serial::NATIVES,

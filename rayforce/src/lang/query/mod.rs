@@ -22,7 +22,7 @@ use crate::runtime::{Result, bail};
 
 /// Whether a call of this name is always a query. `distinct` and `insert` take vectors too.
 pub(super) fn is_form(name: &str) -> bool {
-    name == "explain"
+    matches!(name, "explain" | ".db.splayed.delete" | ".db.parted.delete")
         || (!matches!(name, "distinct" | "insert")
             && TABLE_FORMS.iter().any(|(form, _)| *form == name))
 }
@@ -46,6 +46,9 @@ pub(super) fn run(
             }
             Some(("explain", args)) => {
                 bail!(Arity, "`explain` takes 1 argument, not {}", args.len())
+            }
+            Some((".db.splayed.delete" | ".db.parted.delete", _)) => {
+                functions::delete_stored(session, node, source, locals)
             }
             _ => match lowering.form(node)? {
                 Lowered::Rows(relation) => session.options.run(&relation).map(Value::Table),
