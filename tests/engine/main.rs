@@ -12,3 +12,4 @@ mod plans;
 mod random;
 mod regressions;
 mod scale;
+mod storage;

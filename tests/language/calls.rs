@@ -88,9 +88,15 @@ const IMPURE: &[&str] = &[
     "help",
     "explain",
     "load",
-    ".csv.read",
     "read-csv",
     "fn",
+    "read",
+    "read-bytes",
+    "write",
+    "write-bytes",
+    "write-csv",
+    "ser",
+    "de",
 ];
 
 pub struct Call {
@@ -108,7 +114,9 @@ impl std::fmt::Display for Call {
 pub fn calls(pairs: usize, triples: usize) -> Vec<Call> {
     let (values, mut random) = ([ATOMS, VECTORS, OTHERS].concat(), fastrand::Rng::with_seed(7));
     let mut all = Vec::new();
-    for function in lang::names().into_iter().filter(|name| !IMPURE.contains(name)) {
+    for function in
+        lang::names().into_iter().filter(|name| !IMPURE.contains(name) && !name.starts_with('.'))
+    {
         let counts =
             std::iter::repeat_n(2, pairs).chain(std::iter::repeat_n(3, triples)).chain([0]);
         let samples =

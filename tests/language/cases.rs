@@ -34,7 +34,9 @@ fn every_case_passes() {
     let (mut failures, mut count) = (Vec::new(), 0);
     for file in std::fs::read_dir("tests/language/cases").unwrap() {
         let (path, mut session) = (file.unwrap().path(), Session::new().with_files());
-        for (line, number) in std::fs::read_to_string(&path).unwrap().lines().zip(1..) {
+        let (dir, text) = (tempfile::tempdir().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let text = text.replace("\"st_", &format!("\"{}/", dir.path().display()));
+        for (line, number) in text.lines().zip(1..) {
             count += usize::from(split(line).is_some());
             failures.extend(
                 failure(&mut session, line)

@@ -39,7 +39,20 @@ fn files_need_a_grant() {
         format!("(count (read-csv {data:?}))"),
     ] {
         assert_eq!(error(&mut Session::new(), &text), ErrorKind::Io);
-        assert_eq!(Session::new().with_files().eval(&text).unwrap(), Value::I64(3));
+        assert_eq!(Session::new().with_read_only_files().eval(&text).unwrap(), Value::I64(3));
+    }
+    let (new, rows) = (folder.path().join("new"), "(table [part] (list [1]))");
+    for text in [
+        format!("(write {new:?} \"x\")"),
+        format!("(.csv.write {rows} {new:?})"),
+        format!("(.db.splayed.set {new:?} {rows})"),
+        format!("(.db.parted.append {new:?} 't {rows})"),
+        format!("(.db.splayed.delete {new:?} {{where: true}})"),
+        format!("(.db.column.set {new:?} [1])"),
+        format!("(.db.parted.fill {new:?})"),
+    ] {
+        let refusal = Session::new().with_read_only_files().eval(&text).unwrap_err();
+        assert!(refusal.message().contains("may not write") && !new.exists(), "{text}");
     }
 }
 
