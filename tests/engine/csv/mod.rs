@@ -1,5 +1,6 @@
 //! CSV files.
 
+mod spreadsheets;
 mod write;
 
 use std::io::Write;
@@ -180,10 +181,9 @@ fn malformed_and_ambiguous_files_are_errors() {
         (b"a,b\n1,\"x\n2,y\n", Parse, "line 2: a quote is never closed"),
         (b"a,b\n\xef\xbf\xbd,2\n\xff,2\n", Parse, "line 3: the text is not valid UTF-8"),
         (b"a\0,\0b\0\n\0", Parse, "zero bytes"),
-        (b"Report\na;b\n1;2\n", Parse, "skip_lines"),
-        (b"Report,,\na,b,c\n1,2,3\n", Schema, "skip_lines"),
+        (b"Report\na;b\nx;y\n", Parse, "skip_lines"),
+        (b"Report,,\na,b,c\nx,y,z\n", Schema, "skip_lines"),
         (b"a,b;c\n1,5;2\n", Parse, "both ',' and ';' could be the delimiter"),
-        (b"a;b\n1,5;2\n", Domain, "`a` seems to hold numbers with decimal commas"),
         (b"a,b,a\n1,2,3\n", Schema, "columns 1 and 3 are both named `a`"),
     ] {
         assert_fails(read(bytes), kind, part);

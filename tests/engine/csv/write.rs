@@ -46,11 +46,14 @@ fn follows_its_options() {
         (new().decimal_comma(true), "x;s\n1,5;NA\n;'=1\n"),
         (new().decimal_comma(true).delimiter(','), "x,s\n\"1,5\",NA\n,'=1\n"),
         (new().delimiter('.').nulls(["NA"]), "x.s\n\"1.5\".\"NA\"\nNA.'=1\n"),
+        (new().delimiter('\t'), "x\ts\n1.5\tNA\n\t'=1\n"),
         (new().names(["x", "s"]), "1.5,NA\n,'=1\n"),
     ] {
         assert_eq!(written_with(&table, &options), text);
         assert_eq!(read_with(text, &options).unwrap(), table);
     }
+    let thousandths = read("x,n\n1.234,1\n").unwrap();
+    assert_eq!(written_with(&thousandths, &new().delimiter(';')), "x;n\n1.2340;1\n");
     for options in [new().nulls(["1.5"]), new().nulls(["a,b"]), new().encoding("latin1")] {
         assert_eq!(table.write_csv_to(Vec::new(), &options).unwrap_err().kind(), ErrorKind::Domain);
     }
@@ -73,7 +76,7 @@ fn any_text_reads_back_with_or_without_stated_types() {
     let parts = [
         "1", "2", "5", "0", ".", ",", ";", "\t", "|", "\"", "'", "=", "-", "+", "@", " ", "\n", "\r",
         "NA", "true", "2021-01-02", "31/01/2024", "01/02/2024", "1,5", "1.234", "08:15", "é", "sep=",
-        "\u{feff}", "Total", "```",
+        "\u{feff}", "Total", "```", "\0",
     ];
     for seed in 0..3000 {
         let mut random = Random::new(seed);
@@ -87,15 +90,25 @@ fn any_text_reads_back_with_or_without_stated_types() {
                 (text, _) => Value::Sym(text.as_str().into()),
             });
             let values = Column::from_values(Sym, values).unwrap();
-            (if name.is_empty() { "a".into() } else { name }, values)
+            (name, values)
         };
         let table = Table::from_columns((0..width).map(column)).unwrap();
-        let options = match seed % 4 {
-            0 => CsvOptions::new().delimiter('|'),
-            _ => CsvOptions::new(),
-        };
+        let delimiter = random.pick(&[',', ',', ';', '|']);
+        let options = CsvOptions::new().delimiter(delimiter);
+        let options = if delimiter == ',' { CsvOptions::new() } else { options };
         let text = written_with(&table, &options);
-        for options in [options.clone(), options.types(types_of(&table))] {
+        // Quotes cannot show that a column is text if each of its numbers needs them anyway.
+        let cannot_be_told = table.fields().iter().any(|field| {
+            let values: Vec<Value> = table.column(&field.name).unwrap().iter().collect();
+            let mut texts =
+                values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).peekable();
+            let is_like_a_number =
+                |text: &str| text.chars().all(|c| c.is_ascii_digit() || ".,' \t\r\n-+".contains(c));
+            texts.peek().is_some()
+                && texts.all(|text| text.contains(delimiter) && is_like_a_number(text))
+        });
+        let inferring = Some(options.clone()).filter(|_| !cannot_be_told);
+        for options in inferring.into_iter().chain([options.types(types_of(&table))]) {
             let back = read_with(&text, &options);
             assert!(back.as_ref().is_ok_and(|back| *back == table), "{text:?} {table:?} {back:?}");
         }
@@ -105,14 +118,15 @@ fn any_text_reads_back_with_or_without_stated_types() {
 #[test]
 fn values_read_back_exactly_on_any_number_of_threads() {
     let mut random = Random::new(0);
-    let makers: [fn(i64) -> Value; 11] = [
+    let makers: [fn(i64) -> Value; 12] = [
+        |n| Value::Decimal(rayforce::AnyDecimal::new(n, 3).unwrap()),
         |n| Value::B8(n & 1 == 1),
         |n| Value::U8(n as u8),
         Value::I64,
         |n| Value::U64(n as u64),
         |n| Value::F32(f32::from_bits(n as u32)),
         |n| Value::F64(f64::from_bits(n as u64)),
-        |n| Value::Date(rayforce::Date::from_unix_days((n % 700_000) as i32)),
+        |n| Value::Date(rayforce::Date::from_unix_days(n as i32)),
         |n| Value::Time(rayforce::Time::from_millis(n as i32)),
         |n| Value::Timestamp(rayforce::Timestamp::from_unix_nanos(n)),
         |n| Value::Timespan(rayforce::Timespan::from_nanos(n)),

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::column::Target;
-use super::scan::Scan;
+use super::CsvOptions;
+use super::layout::Layout;
+use super::scan::{Scan, Scanned};
 use super::schema::{self, Tally};
-use super::source::Holding;
-use super::{CsvOptions, with_scan};
+use super::settle::Outcomes;
+use super::source::{Holding, Source};
+use super::target::Target;
 use crate::data::{Column, ColumnBuilder, Domain, Field, Frame};
 use crate::runtime::{Context, Result, bail};
 
@@ -15,7 +17,7 @@ use crate::runtime::{Context, Result, bail};
 /// in frames of `rows_per_batch` rows and of the same fields. The last may be shorter, and a file
 /// with no rows gives one empty frame.
 ///
-/// Without `wanted`, a first pass finds the fields, and with them any fault in the file.
+/// A first pass finds the fields, and with them any fault in the file.
 pub(crate) fn batches(
     ctx: Context,
     path: &Path,
@@ -27,39 +29,39 @@ pub(crate) fn batches(
     if rows_per_batch == 0 {
         bail!(Domain, "a batch must have at least one row");
     }
-    with_scan(ctx, path, options, Holding::OnDisk, |scan| {
-        let (fields, targets) = match wanted {
-            Some(wanted) => schema::of_fields(scan, options, wanted)?,
-            None => schema::of_file(scan, options, |targets| survey(scan, targets))?
-                .into_iter()
-                .map(|(field, target, _)| (field, target))
-                .unzip(),
+    let source = Source::open(path, options, Holding::OnDisk)?;
+    let layout = Layout::find(&source, options)?;
+    let scan = Scan::new(ctx, &source, &layout, options, wanted);
+    let columns = schema::columns(&scan, options, wanted, |targets| survey(&scan, targets))?;
+    let (fields, targets): (Vec<_>, Vec<_>) =
+        columns.into_iter().map(|(field, target, _)| (field, target)).unzip();
+    let parts = vec![Vec::new(); targets.len()];
+    let (mut batch, mut is_first) = (Batch { fields: fields.into(), parts, rows: 0 }, true);
+    for window in scan.windows()? {
+        let Scanned { rows, columns } = scan.read(window, &targets)?;
+        let Ok(columns) = columns.into_iter().collect::<Result<Vec<_>, _>>() else {
+            bail!(Io, "{} changed while it was read", scan.file());
         };
-        let parts = vec![Vec::new(); targets.len()];
-        let (mut batch, mut is_first) = (Batch { fields: fields.into(), parts, rows: 0 }, true);
-        for window in scan.windows() {
-            let (rows, columns) = scan.read_settled(window, &targets)?;
-            let mut start = 0;
-            while start < rows {
-                let end = rows.min(start.saturating_add(rows_per_batch - batch.rows));
-                for (parts, column) in batch.parts.iter_mut().zip(&columns) {
-                    parts.push(column.slice(start..end));
-                }
-                (batch.rows, start) = (batch.rows + end - start, end);
-                if batch.rows == rows_per_batch {
-                    is_first = false;
-                    sink(batch.take(&ctx)?)?;
-                }
+        let mut start = 0;
+        while start < rows {
+            let end = rows.min(start.saturating_add(rows_per_batch - batch.rows));
+            for (parts, column) in batch.parts.iter_mut().zip(&columns) {
+                parts.push(column.slice(start..end));
+            }
+            (batch.rows, start) = (batch.rows + end - start, end);
+            if batch.rows == rows_per_batch {
+                is_first = false;
+                sink(batch.take(&ctx)?)?;
             }
         }
-        if batch.rows > 0 || is_first { sink(batch.take(&ctx)?) } else { Ok(()) }
-    })
+    }
+    if batch.rows > 0 || is_first { sink(batch.take(&ctx)?) } else { Ok(()) }
 }
 
 /// Reads every row, and keeps only each column's tally.
-fn survey<'a>(scan: &Scan<'a>, targets: &[Target]) -> Result<schema::Outcomes<'a, Tally>> {
-    let mut tallies: schema::Outcomes<'a, Tally> = vec![Ok(Tally::default()); targets.len()];
-    for window in scan.windows() {
+fn survey<'a>(scan: &Scan<'a>, targets: &[Target<'a>]) -> Result<Outcomes<'a, Tally>> {
+    let mut tallies: Outcomes<'a, Tally> = vec![Ok(Tally::default()); targets.len()];
+    for window in scan.windows()? {
         let columns = scan.read(window, targets)?.columns;
         for (tally, column) in tallies.iter_mut().zip(columns) {
             match (&mut *tally, column) {

@@ -1,36 +1,40 @@
 //! Reads the top of a file: its delimiter, its column names and where its rows start.
 
+use std::ops::Range;
+
 use super::CsvOptions;
 use super::cell::{Cell, Spelling};
-use super::records::{Dialect, Malformed, QUOTE, Records, is_line_break, next_line};
+use super::margins::{self, FOOTER_HINT, TITLE_HINT};
 use super::source::Source;
+use super::split::{Dialect, Malformed, QUOTE, Records, is_blank, is_line_break, next_line};
 use crate::data::Sym;
 use crate::runtime::{ErrorKind, RayError, Result, bail};
 
 pub(super) const DETECTED: [u8; 4] = *b",\t;|";
 const SAMPLE_RECORDS: usize = 32;
-pub(super) const TITLE_HINT: &str =
-    "; if other lines precede the header, pass over them with `CsvOptions::skip_lines`";
 
 pub(super) struct Layout {
     pub(super) dialect: Dialect,
     /// A name is empty where the header has none.
     pub(super) names: Vec<Sym>,
-    /// The offset of the first row.
-    pub(super) body: usize,
+    /// The position of a name that is empty on purpose.
+    pub(super) empty_name: Option<usize>,
     /// Whether a name has quotes that it does not need.
     pub(super) quotes_names: bool,
+    /// Where the rows are.
+    pub(super) body: Range<usize>,
 }
 
 impl Layout {
     pub(super) fn find(source: &Source<'_>, options: &CsvOptions) -> Result<Layout> {
-        let (text, file) = (source.bytes(), source.path.display());
+        let text = source.bytes();
         let mut lines = std::iter::successors(Some(0), |&start| next_line(text, start));
-        let mut start = lines.nth(options.skip_lines).unwrap_or(text.len());
+        let mut start = lines.nth(options.skip_lines.unwrap_or(0)).unwrap_or(text.len());
         let first_line = &text[start..next_line(text, start).unwrap_or(text.len())];
-        if first_line.contains(&0) {
-            let problem = "there are zero bytes, so this is not text, or it needs \
-                           `CsvOptions::encoding` to name UTF-16";
+        // A field that is quoted may hold anything.
+        if first_line.split(|&byte| byte == QUOTE).step_by(2).any(|bare| bare.contains(&0)) {
+            let problem = "there are zero bytes, so this is not text, or the option `encoding` \
+                           must name UTF-16";
             return Err(source.error(ErrorKind::Parse, start, problem));
         }
         // Excel reads and writes a first line that declares the delimiter.
@@ -38,20 +42,44 @@ impl Layout {
         if let [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] = *first_line {
             (declared, start) = (Some(char::from(delimiter)), start + first_line.len());
         }
-        let delimiter = match options.delimiter.or(declared) {
-            Some(stated) => checked(stated)?,
-            None => detect(source, start, options.names.as_ref().map(Vec::len))?,
-        };
-        let mut dialect = Dialect { delimiter, is_spaced: false };
-        if let Some(names) = &options.names {
-            if names.is_empty() {
-                bail!(Length, "{file}: no column names were given");
+        let mut table = start..text.len();
+        for _ in 0..options.skip_footer.unwrap_or(0) {
+            table.end = margins::last_line(text, table.clone()).start;
+            if table.is_empty() {
+                break;
             }
-            return Ok(Layout { dialect, names: names.clone(), body: start, quotes_names: false });
         }
-        let spelling = Spelling::new(options);
+        let trial = match options.delimiter.or(declared) {
+            Some(stated) => Trial::of(checked(stated)?, text, table.clone(), options),
+            None => detect(source, table.clone(), options)?,
+        };
+        let layout = Layout::of_table(source, trial.start..table.end, trial.delimiter, options)?;
+        source.check(0..layout.body.start)?;
+        margins::refuse_totals(source, &layout, options)?;
+        Ok(layout)
+    }
+
+    fn of_table(
+        source: &Source<'_>,
+        table: Range<usize>,
+        delimiter: u8,
+        options: &CsvOptions,
+    ) -> Result<Layout> {
+        let (file, mut dialect) = (source.path.display(), Dialect { delimiter, is_spaced: false });
+        let headless = |names| Layout {
+            dialect,
+            names,
+            empty_name: None,
+            quotes_names: false,
+            body: table.clone(),
+        };
+        match &options.names {
+            Some(names) if names.is_empty() => bail!(Length, "{file}: no column names were given"),
+            Some(names) => return Ok(headless(names.clone())),
+            None => {}
+        }
         let header = |dialect| {
-            let mut records = Records::new(text, start..text.len(), dialect);
+            let mut records = Records::new(source.bytes(), table.clone(), dialect);
             match records.next_filled() {
                 Ok(Some(cells)) => Ok((cells, records.offset())),
                 Ok(None) => bail!(Parse, "{file} is empty: it has no header"),
@@ -60,33 +88,32 @@ impl Layout {
                 }
             }
         };
-        // Only a header with a space after every delimiter shows those spaces to be padding.
         let (cells, _) = header(dialect)?;
         if !options.has_header() {
             let names = (1..=cells.len()).map(|number| Sym::new(&format!("column{number}")));
-            return Ok(Layout {
-                dialect,
-                names: names.collect(),
-                body: start,
-                quotes_names: false,
-            });
+            return Ok(headless(names.collect()));
         }
+        // Only a header with a space after every delimiter shows those spaces to be padding.
         let is_padded = |cell: &Cell<'_>| cell.raw().starts_with(b" ");
         dialect.is_spaced = cells.len() > 1 && cells[1..].iter().all(is_padded);
-        let (cells, body) = header(dialect)?;
+        let ((cells, body), spelling) = (header(dialect)?, Spelling::new(options, delimiter));
         let names: Vec<Sym> = cells.iter().map(|&cell| name(cell, &spelling)).collect();
-        let quotes_names = cells.iter().zip(&names).any(|(&cell, name)| {
-            spelling.is_quoted_needlessly(cell, delimiter) && !name_needs_quotes(name)
-        });
-        Ok(Layout { dialect, names, body, quotes_names })
+        let quotes_names = cells
+            .iter()
+            .zip(&names)
+            .any(|(&cell, name)| spelling.is_quoted_needlessly(cell) && !name_needs_quotes(name));
+        let empty_name = cells.iter().position(|cell| cell.raw() == b"\"\"" && !quotes_names);
+        Ok(Layout { dialect, names, empty_name, quotes_names, body: body..table.end })
     }
 
-    /// The error for a malformed row. If no row came before, or the header has only one name, the
-    /// header may be what is wrong.
+    /// The error for a malformed row. If it is the first or the last, or the header has only one name,
+    /// the table may start or end elsewhere.
     pub(super) fn error(&self, source: &Source<'_>, malformed: Malformed) -> RayError {
-        let Malformed { offset, mut problem } = malformed;
-        if self.names.len() == 1 || source.bytes()[self.body..offset].trim_ascii().is_empty() {
+        let (text, Malformed { offset, mut problem }) = (source.bytes(), malformed);
+        if self.names.len() == 1 || text[self.body.start..offset].trim_ascii_start().is_empty() {
             problem += TITLE_HINT;
+        } else if margins::last_line(text, self.body.clone()).start == offset {
+            problem += FOOTER_HINT;
         }
         source.error(ErrorKind::Parse, offset, problem)
     }
@@ -103,7 +130,7 @@ pub(super) fn name_needs_quotes(name: &str) -> bool {
     name.trim() != name
         || name.starts_with('\u{feff}')
         || name.starts_with("sep=")
-        || name.bytes().any(|byte| DETECTED.contains(&byte))
+        || name.bytes().any(|byte| byte == 0 || DETECTED.contains(&byte))
 }
 
 pub(super) fn checked(delimiter: char) -> Result<u8> {
@@ -117,51 +144,76 @@ pub(super) fn checked(delimiter: char) -> Result<u8> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     None,
-    /// It splits the last of them alike, but not the first. The full read will say so.
+    /// It splits most or the last of them alike, but not the first. The full read will say so.
     LaterRecords,
     FirstRecord,
     /// It splits them all alike, but cuts through quotes.
     ThroughQuotes,
-    /// It splits them all into this many fields.
+    /// It splits those under some titles into this many fields.
+    UnderTitles(usize),
     EveryRecord(usize),
 }
 
-fn detect(source: &Source<'_>, start: usize, stated_width: Option<usize>) -> Result<u8> {
-    let text = source.bytes();
-    let fits = DETECTED.map(|delimiter| {
-        let dialect = Dialect { delimiter, is_spaced: true };
-        let mut records = Records::new(text, start..text.len(), dialect);
+/// What the top of a file is, if it has this delimiter.
+struct Trial {
+    delimiter: u8,
+    fit: Fit,
+    /// The offset after any titles.
+    start: usize,
+}
+
+impl Trial {
+    fn of(delimiter: u8, text: &[u8], table: Range<usize>, options: &CsvOptions) -> Trial {
+        let mut reader = Records::new(text, table.clone(), Dialect { delimiter, is_spaced: true });
+        let next = || Some((reader.offset(), reader.next_any().ok()??));
+        let (starts, records): (Vec<_>, Vec<_>) =
+            std::iter::from_fn(next).take(SAMPLE_RECORDS).unzip();
+        let titles = match options.has_header() && options.skip_lines.is_none() {
+            true => margins::count_titles(&records, &Spelling::new(options, delimiter)),
+            false => 0,
+        };
+        let (above, records) = records.split_at(titles);
+        let mut filled = records.iter().filter(|record| !is_blank(record)).peekable();
         let has_stray_quote = |cell: &Cell<'_>| !cell.is_quoted() && cell.raw().contains(&QUOTE);
-        let first = Records::new(text, start..text.len(), dialect).next_filled();
-        let cuts_quotes = first.is_ok_and(|cells| cells.iter().flatten().any(has_stray_quote));
-        let found = std::iter::from_fn(|| Some(records.next_filled().ok()??.len()));
-        let widths: Vec<usize> =
-            stated_width.into_iter().chain(found).take(SAMPLE_RECORDS).collect();
-        let fit =
-            match *widths {
-                [first @ (2..), ..] if widths.iter().all(|&width| width == first) => {
-                    if cuts_quotes { Fit::ThroughQuotes } else { Fit::EveryRecord(first) }
-                }
-                [(2..), ..] if stated_width.is_none() => Fit::FirstRecord,
-                [_, .., a @ (2..), b] if a == b && stated_width != Some(1) => Fit::LaterRecords,
-                _ => Fit::None,
-            };
-        // A stated width alone says nothing of a delimiter that splits no record.
-        (
-            if widths.len() > usize::from(stated_width.is_some()) { fit } else { Fit::None },
-            delimiter,
-        )
-    });
-    let best = fits.iter().map(|&(fit, _)| fit).max();
-    let mut winners = fits.iter().filter(|(fit, _)| Some(*fit) == best).map(|&(_, winner)| winner);
-    match (best, winners.next(), winners.next()) {
-        (Some(Fit::EveryRecord(_)), Some(one), Some(other)) => bail!(
-            Parse,
-            "{}: both {:?} and {:?} could be the delimiter; choose with `CsvOptions::delimiter`",
-            source.path.display(),
-            char::from(one),
-            char::from(other)
-        ),
-        (_, winner, _) => Ok(winner.unwrap_or(DETECTED[0])),
+        let cuts_quotes = filled.peek().is_some_and(|first| first.iter().any(has_stray_quote));
+        let stated_width = options.names.as_ref().map(Vec::len);
+        let widths: Vec<usize> = stated_width.into_iter().chain(filled.map(Vec::len)).collect();
+        let fit = match *widths {
+            // A stated width alone says nothing of a delimiter that splits no record.
+            [_] if stated_width.is_some() => Fit::None,
+            [first @ (2..), ..] if widths.iter().all(|&width| width == first) => match () {
+                () if cuts_quotes => Fit::ThroughQuotes,
+                () if above.iter().all(|record| is_blank(record)) => Fit::EveryRecord(first),
+                () => Fit::UnderTitles(first),
+            },
+            [(2..), ..] if stated_width.is_none() => Fit::FirstRecord,
+            [_, .., a @ (2..), b] if a == b && stated_width != Some(1) => Fit::LaterRecords,
+            [_, second @ (2..), _, ..]
+                if stated_width != Some(1)
+                    && 2 * widths.iter().filter(|&&width| width == second).count()
+                        > widths.len() =>
+            {
+                Fit::LaterRecords
+            }
+            _ => Fit::None,
+        };
+        Trial { delimiter, fit, start: starts.get(titles).copied().unwrap_or(table.start) }
     }
+}
+
+fn detect(source: &Source<'_>, table: Range<usize>, options: &CsvOptions) -> Result<Trial> {
+    let mut trials =
+        DETECTED.map(|delimiter| Trial::of(delimiter, source.bytes(), table.clone(), options));
+    trials.sort_by_key(|trial| std::cmp::Reverse(trial.fit));
+    let [best, second, ..] = trials;
+    if best.fit == second.fit && best.fit > Fit::ThroughQuotes {
+        bail!(
+            Parse,
+            "{}: both {:?} and {:?} could be the delimiter; set the option `delimiter`",
+            source.path.display(),
+            char::from(best.delimiter),
+            char::from(second.delimiter)
+        );
+    }
+    Ok(best)
 }

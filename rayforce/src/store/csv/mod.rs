@@ -3,27 +3,27 @@
 //! To read one, its text is cut into pieces of whole records. Each thread splits a piece into batches
 //! of cells and converts them a column at a time, and the pieces of each column are joined in order.
 
-#[allow(dead_code, reason = "stored tables are its first caller")]
 mod batches;
-mod borders;
 mod cell;
-mod column;
+mod convert;
+mod growing;
 mod infer;
-mod join;
 mod layout;
+mod margins;
+mod notation;
 mod options;
-mod records;
 mod scan;
 mod schema;
+mod settle;
 mod source;
-mod symbols;
+mod split;
+mod target;
 #[cfg(test)]
 mod tests;
 mod write;
 
 use std::path::Path;
 
-#[allow(unused_imports, reason = "stored tables are its first caller")]
 pub(crate) use self::batches::batches;
 use self::layout::Layout;
 pub use self::options::CsvOptions;
@@ -35,11 +35,7 @@ use crate::runtime::{Context, Result};
 
 /// Every column of the file, of the stated types or of inferred ones.
 pub(crate) fn read(ctx: Context, path: &Path, options: &CsvOptions) -> Result<Frame> {
-    with_scan(ctx, path, options, Holding::InMemory, |scan| {
-        let pass = |targets: &[_]| Ok(scan.read(scan.whole(), targets)?.columns);
-        let named = schema::of_file(scan, options, pass)?.into_iter();
-        Frame::new(named.map(|(field, _, column)| (field.name, column)))
-    })
+    read_whole(ctx, path, options, None)
 }
 
 /// The columns that have the names of these fields, each checked against its field.
@@ -48,21 +44,24 @@ pub(crate) fn read_fields(
     options: &CsvOptions,
     wanted: &[(Field, Domain)],
 ) -> Result<Frame> {
-    with_scan(options.context(), path, options, Holding::InMemory, |scan| {
-        let (fields, targets) = schema::of_fields(scan, options, wanted)?;
-        let (rows, columns) = scan.read_settled(scan.whole(), &targets)?;
-        Ok(Frame::from_parts(fields.into(), columns, rows))
-    })
+    read_whole(options.context(), path, options, Some(wanted))
 }
 
-fn with_scan<T>(
+fn read_whole(
     ctx: Context,
     path: &Path,
     options: &CsvOptions,
-    holding: Holding,
-    read: impl FnOnce(&Scan<'_>) -> Result<T>,
-) -> Result<T> {
-    let source = Source::open(path, options, holding)?;
+    wanted: Option<&[(Field, Domain)]>,
+) -> Result<Frame> {
+    let source = Source::open(path, options, Holding::InMemory)?;
     let layout = Layout::find(&source, options)?;
-    read(&Scan::new(ctx, &source, &layout, options)?)
+    let (scan, mut rows) = (Scan::new(ctx, &source, &layout, options, wanted), 0);
+    let columns = schema::columns(&scan, options, wanted, |targets| {
+        let scanned = scan.read_whole(targets)?;
+        rows = scanned.rows;
+        Ok(scanned.columns)
+    })?;
+    let (fields, columns): (Vec<_>, _) =
+        columns.into_iter().map(|(field, _, column)| (field, column)).unzip();
+    Ok(Frame::from_parts(fields.into(), columns, rows))
 }

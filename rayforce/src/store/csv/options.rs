@@ -24,7 +24,10 @@ pub struct CsvOptions {
     pub(super) names: Option<Vec<Sym>>,
     pub(super) types: Option<Vec<DataType>>,
     pub(super) nulls: Option<Vec<String>>,
-    pub(super) skip_lines: usize,
+    pub(super) skip_lines: Option<usize>,
+    pub(super) skip_footer: Option<usize>,
+    pub(super) skip_empty_rows: Option<bool>,
+    pub(super) day_first: Option<bool>,
     pub(super) decimal_comma: Option<bool>,
     pub(super) encoding: Option<String>,
     pub(super) runtime: Option<Runtime>,
@@ -84,15 +87,32 @@ impl CsvOptions {
         CsvOptions { nulls: Some(spellings.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// How many lines to pass over at the top of the file, such as a title.
+    /// How many lines to pass over at the top of the file. By default, titles are recognized.
     pub fn skip_lines(self, lines: usize) -> CsvOptions {
-        CsvOptions { skip_lines: lines, ..self }
+        CsvOptions { skip_lines: Some(lines), ..self }
     }
 
-    /// Whether floats are written `1,5` instead of `1.5`. Until this is set, a column of the first
-    /// kind in a file of semicolons is an error, as it could be either numbers or text.
+    /// How many lines to leave out at the end of the file, not counting blank ones. Until this is
+    /// set, a last row of totals is an error.
+    pub fn skip_footer(self, lines: usize) -> CsvOptions {
+        CsvOptions { skip_footer: Some(lines), ..self }
+    }
+
+    /// Whether a line of delimiters alone is passed over. By default it is a row of nulls, unless
+    /// the row type could not hold one.
+    pub fn skip_empty_rows(self, skip: bool) -> CsvOptions {
+        CsvOptions { skip_empty_rows: Some(skip), ..self }
+    }
+
+    /// Whether numbers are written `1.234,5` instead of `1,234.5`. By default the file must show
+    /// which. Writing with decimal commas makes the default delimiter a semicolon.
     pub fn decimal_comma(self, decimal_comma: bool) -> CsvOptions {
         CsvOptions { decimal_comma: Some(decimal_comma), ..self }
+    }
+
+    /// Whether `01/02/2024` is in February instead of January. By default the file must show which.
+    pub fn day_first(self, day_first: bool) -> CsvOptions {
+        CsvOptions { day_first: Some(day_first), ..self }
     }
 
     /// The encoding of a file with no byte order mark, by its WHATWG label, such as

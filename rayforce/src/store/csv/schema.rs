@@ -1,25 +1,21 @@
-//! Decides which columns of a file are read, under which names and as which types.
+//! Decides which columns of a file are read, and under which names.
 
 use hashbrown::HashMap;
 
 use super::CsvOptions;
-use super::cell::Cell;
-use super::column::Target;
-use super::infer::Guess;
-use super::layout::TITLE_HINT;
+use super::margins::{self, TITLE_HINT};
 use super::scan::Scan;
+use super::settle::{Outcomes, settle};
+use super::target::Target;
 use crate::data::{Column, ColumnType, DataType, Domain, Field, Sym};
 use crate::plan::suggestion;
 use crate::runtime::{Result, bail};
-
-/// For each target, what a pass over the file made of it, or else cells that refute its guessed type.
-pub(super) type Outcomes<'a, T> = Vec<Result<T, Vec<Cell<'a>>>>;
 
 /// What a column's field depends on, apart from its type.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
     has_nulls: bool,
-    has_values: bool,
+    pub(super) has_values: bool,
     /// Whether a value is anything but empty text.
     has_content: bool,
 }
@@ -29,8 +25,9 @@ impl Tally {
         let has_values = column.null_count() < column.len();
         self.has_nulls |= column.null_count() > 0;
         self.has_values |= has_values;
-        self.has_content |=
-            has_values && column.iter().any(|value| !value.is_null() && value.as_str() != Some(""));
+        let is_filled = |row| column.bytes(row).is_some_and(|text| !text.is_empty());
+        self.has_content = self.has_content
+            || has_values && (!column.dtype().is_text() || (0..column.len()).any(is_filled));
     }
 }
 
@@ -53,48 +50,41 @@ impl Tallied for Column {
     }
 }
 
-/// The columns that have the names of these fields.
-pub(super) fn of_fields(
-    scan: &Scan<'_>,
-    options: &CsvOptions,
-    wanted: &[(Field, Domain)],
-) -> Result<(Vec<Field>, Vec<Target>)> {
-    if options.types.is_some() {
-        bail!(Domain, "the row type gives the column types, so the option `types` cannot");
-    }
-    let (file, names) = (scan.file(), &scan.layout.names);
-    let target = |(field @ Field { name, ty }, domain): &(Field, Domain)| {
-        let mut positions = (0..names.len()).filter(|&position| names[position] == *name);
-        match (positions.next(), positions.next()) {
-            (Some(position), None) => Ok((field.clone(), stated(scan, position, *ty, *domain)?)),
-            (Some(_), Some(_)) => bail!(Schema, "{file}: two columns are named `{name}`"),
-            (None, _) => {
-                let hint = suggestion(name, names.iter().map(Sym::as_str));
-                bail!(Schema, "{file}: there is no column `{name}`{hint}")
-            }
-        }
-    };
-    wanted.iter().map(target).collect()
-}
-
-/// Every column of the file, of the stated types or of inferred ones, with what `pass` made of it.
-pub(super) fn of_file<'a, T: Tallied>(
+/// The `wanted` columns, or else all of them, each with what `pass` made of it.
+pub(super) fn columns<'a, T: Tallied>(
     scan: &Scan<'a>,
     options: &CsvOptions,
-    pass: impl Fn(&[Target]) -> Result<Outcomes<'a, T>>,
-) -> Result<Vec<(Field, Target, T)>> {
-    let columns = match &options.types {
-        Some(types) => {
-            let targets = by_position(scan, types)?;
-            let outcomes = pass(&targets)?;
-            targets.into_iter().zip(outcomes.into_iter().flatten()).collect()
+    wanted: Option<&[(Field, Domain)]>,
+    pass: impl FnMut(&[Target<'a>]) -> Result<Outcomes<'a, T>>,
+) -> Result<Vec<(Field, Target<'a>, T)>> {
+    let targets = match (wanted, &options.types) {
+        (Some(_), Some(_)) => {
+            bail!(Domain, "the row type gives the column types, so the option `types` cannot")
         }
-        None => infer(scan, options, pass)?,
+        (Some(wanted), None) => wanted.iter().map(|wanted| by_name(scan, wanted)).collect(),
+        (None, Some(types)) => by_position(scan, types),
+        (None, None) => {
+            margins::refuse_units(scan, options)?;
+            let positions = 0..scan.layout.names.len();
+            Ok(positions.map(|position| Target::inferred(position, &scan.spelling)).collect())
+        }
     };
+    let columns = settle(scan, targets?, pass)?;
+    let Some(wanted) = wanted else { return name(scan, columns) };
+    let with_field =
+        |((field, _), (target, outcome)): (&(Field, _), _)| (field.clone(), target, outcome);
+    Ok(wanted.iter().zip(columns).map(with_field).collect())
+}
+
+fn name<'a, T: Tallied>(
+    scan: &Scan<'a>,
+    columns: Vec<(Target<'a>, T)>,
+) -> Result<Vec<(Field, Target<'a>, T)>> {
     let (file, mut named, mut numbers) = (scan.file(), Vec::new(), HashMap::new());
     for ((name, (target, outcome)), number) in scan.layout.names.iter().zip(columns).zip(1..) {
         let tally = outcome.tally();
         let name = match name.as_str() {
+            "" if scan.layout.empty_name == Some(target.position) => name.clone(),
             // Other programs leave a first column of row labels unnamed.
             "" if number == 1 => Sym::new("column1"),
             // A delimiter at the end of each line makes a column of nothing.
@@ -111,15 +101,28 @@ pub(super) fn of_file<'a, T: Tallied>(
     Ok(named)
 }
 
-fn stated(scan: &Scan<'_>, position: usize, ty: ColumnType, domain: Domain) -> Result<Target> {
-    if !ty.dtype.is_atom() {
-        let (name, dtype) = (&scan.layout.names[position], ty.dtype);
-        bail!(Type, "the column `{name}` cannot be read as `{dtype}`: a CSV field holds one atom");
+/// The column of the field's name or, failing that, of its name in another case.
+fn by_name<'a>(
+    scan: &Scan<'a>,
+    (Field { name, ty }, domain): &(Field, Domain),
+) -> Result<Target<'a>> {
+    let (file, names) = (scan.file(), &scan.layout.names);
+    let (is_exact, lower) = (names.contains(name), name.to_lowercase());
+    let is_it = |other: &Sym| if is_exact { other == name } else { other.to_lowercase() == lower };
+    let mut positions = (0..names.len()).filter(|&position| is_it(&names[position]));
+    match (positions.next(), positions.next()) {
+        (Some(position), None) => stated(scan, position, *ty, *domain),
+        (Some(_), Some(_)) => bail!(Schema, "{file}: two columns are named `{name}`"),
+        (None, _) => {
+            let hint = suggestion(name, names.iter().map(Sym::as_str));
+            let is_doubtful = names.iter().any(|name| name.is_empty());
+            let title = if is_doubtful { TITLE_HINT } else { "" };
+            bail!(Schema, "{file}: there is no column `{name}`{hint}{title}")
+        }
     }
-    Ok(Target::stated(position, ty, domain))
 }
 
-fn by_position(scan: &Scan<'_>, types: &[DataType]) -> Result<Vec<Target>> {
+fn by_position<'a>(scan: &Scan<'a>, types: &[DataType]) -> Result<Vec<Target<'a>>> {
     // Unnamed columns at the end need no type, as they are dropped if they are empty.
     let names = &scan.layout.names;
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
@@ -134,45 +137,15 @@ fn by_position(scan: &Scan<'_>, types: &[DataType]) -> Result<Vec<Target>> {
     (0..names.len()).map(target).collect()
 }
 
-/// Reads each column as the type that its first rows suggest. If a later cell rules that type out,
-/// the column is read again as the next, so no value is ever converted from a wrong guess.
-fn infer<'a, T: Tallied>(
+fn stated<'a>(
     scan: &Scan<'a>,
-    options: &CsvOptions,
-    pass: impl Fn(&[Target]) -> Result<Outcomes<'a, T>>,
-) -> Result<Vec<(Target, T)>> {
-    let (sample, names) = (scan.sample(), &scan.layout.names);
-    let may_have_decimal_commas =
-        options.decimal_comma.is_none() && scan.layout.dialect.delimiter == b';';
-    let mut guesses = scan.ctx.map(0..names.len(), |position| {
-        let cells = sample.column(position);
-        let guess = Guess::new(cells.clone(), sample.rows_in_file, &scan.spelling);
-        if may_have_decimal_commas && guess.wants_decimal_comma(cells, &scan.spelling) {
-            let (file, name) = (scan.file(), &names[position]);
-            bail!(
-                Domain,
-                "{file}: the column `{name}` seems to hold numbers with decimal commas; say whether \
-                 it does with `CsvOptions::decimal_comma`"
-            );
-        }
-        Ok(guess)
-    })?;
-    let mut columns: Vec<Option<(Target, T)>> = guesses.iter().map(|_| None).collect();
-    loop {
-        let unread = (0..columns.len()).filter(|&position| columns[position].is_none());
-        let targets: Vec<Target> =
-            unread.map(|position| Target::guessed(position, guesses[position].dtype())).collect();
-        if targets.is_empty() {
-            return Ok(columns.into_iter().flatten().collect());
-        }
-        for (outcome, target) in pass(&targets)?.into_iter().zip(targets) {
-            let (position, is_text) = (target.position, target.ty.dtype.is_text());
-            let guess = &mut guesses[position];
-            match outcome {
-                Ok(column) if !is_text && !column.tally().has_values => guess.make_text(),
-                Ok(column) => columns[position] = Some((target, column)),
-                Err(misfits) => misfits.iter().for_each(|&cell| guess.admit(cell, &scan.spelling)),
-            }
-        }
+    position: usize,
+    ty: ColumnType,
+    domain: Domain,
+) -> Result<Target<'a>> {
+    if !ty.dtype.is_atom() {
+        let (name, dtype) = (&scan.layout.names[position], ty.dtype);
+        bail!(Type, "the column `{name}` cannot be read as `{dtype}`: a CSV field holds one atom");
     }
+    Ok(Target::stated(position, ty, domain, &scan.spelling))
 }

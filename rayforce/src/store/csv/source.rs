@@ -3,13 +3,14 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use tempfile::NamedTempFile;
 
 use super::CsvOptions;
-use super::records::next_line;
+use super::split::next_line;
 use crate::runtime::{ErrorKind, RayError, Result};
 use crate::store::file::FileBytes;
 
@@ -45,11 +46,13 @@ impl<'a> Source<'a> {
             let is_valid = decode(encoding, &bytes[start..], &mut text).is_ok_and(|valid| valid);
             (Source { path, text: FileBytes::Read(text), start: 0 }, is_valid)
         };
-        let valid = Encoding::utf8_valid_up_to(source.bytes());
-        match is_valid && valid == source.bytes().len() {
-            true => Ok(source),
-            false => Err(source.invalid(encoding, valid)),
-        }
+        if is_valid { Ok(source) } else { Err(source.invalid(encoding, source.bytes().len())) }
+    }
+
+    /// Fails unless this part of the text is UTF-8.
+    pub(super) fn check(&self, range: Range<usize>) -> Result<()> {
+        let checked = simdutf8::compat::from_utf8(&self.bytes()[range.clone()]);
+        checked.map(drop).map_err(|fault| self.invalid(UTF_8, range.start + fault.valid_up_to()))
     }
 
     fn invalid(&self, encoding: &'static Encoding, offset: usize) -> RayError {
@@ -60,7 +63,7 @@ impl<'a> Source<'a> {
         self.error(ErrorKind::Parse, offset, problem)
     }
 
-    /// Its text, as UTF-8.
+    /// Its text, which each reader must [`Self::check`] to be UTF-8.
     pub(super) fn bytes(&self) -> &[u8] {
         &self.text[self.start..]
     }

@@ -54,7 +54,7 @@ fn fields_are_matched_by_name_and_checked() {
         ("size,side,note\n128,buy,padding", "`size`, \"128\" is not an integer from -128 to 127"),
         ("size,side,note\nNA,buy,", "line 2: in the column `size`, \"NA\" is null"),
         ("size,side,note\n1,hold,", "\"hold\" is not one of buy, sell"),
-        ("Size,side,note\n", "no column `size`; did you mean `Size`?"),
+        ("Size,side,notes\n", "no column `note`; did you mean `notes`?"),
         ("size,side,note,side\n", "two columns are named `side`"),
     ] {
         let error = read(text).err().unwrap();

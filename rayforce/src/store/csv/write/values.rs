@@ -3,17 +3,11 @@
 use rayforce_syntax::calendar::{self, NANOS_PER_DAY, NANOS_PER_SECOND};
 
 use crate::data::{DataType, Date, Time, Value};
+use crate::store::csv::cell::put;
 
 /// No value is longer.
 pub(super) const SLOT: usize = 32;
 pub(super) type Slot = [u8; SLOT];
-
-/// Copies `text` to the start of `room`, and gives its length.
-#[inline(always)]
-pub(super) fn put(room: &mut [u8], text: &[u8]) -> usize {
-    room[..text.len()].copy_from_slice(text);
-    text.len()
-}
 
 /// Writes a value at the start of `room`, which is at least a [`Slot`], and gives its length.
 #[inline(always)]
@@ -22,7 +16,7 @@ pub(super) fn spell(dtype: DataType, word: u64, decimal_comma: bool, room: &mut 
     let len = match dtype {
         B8 => return put(room, if word == 0 { b"false" } else { b"true" }),
         U8 | U64 => return put(room, itoa::Buffer::new().format(word).as_bytes()),
-        I16 | I32 | I64 => return put(room, itoa::Buffer::new().format(word as i64).as_bytes()),
+        I16 | I32 | I64 => return integer(word as i64, room),
         DataType::Date => return date(word as i32, room),
         DataType::Time => return time(word as i32, room),
         DataType::Timestamp => return timestamp(word as i64, room),
@@ -35,6 +29,28 @@ pub(super) fn spell(dtype: DataType, word: u64, decimal_comma: bool, room: &mut 
         *point = b',';
     }
     len
+}
+
+/// Up to eight digits are worked out together, with no branch on how many they are.
+#[inline(always)]
+pub(super) fn integer(number: i64, room: &mut [u8]) -> usize {
+    let magnitude = number.unsigned_abs();
+    if magnitude >= 100_000_000 {
+        return put(room, itoa::Buffer::new().format(number).as_bytes());
+    }
+    let fours = (magnitude / 10_000) | ((magnitude % 10_000) << 32);
+    // Each product and shift divides every part of the word, by 100 and then by 10.
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | ((pairs - 10 * tens) << 8);
+    let (sign, zeros) = (usize::from(number < 0), (digits | 1 << 56).trailing_zeros() as usize / 8);
+    room[0] = b'-';
+    put(
+        &mut room[sign..],
+        &((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes(),
+    );
+    sign + 8 - zeros
 }
 
 fn printed(value: Value, mut room: &mut [u8]) -> usize {
@@ -101,4 +117,22 @@ fn timestamp(nanos: i64, room: &mut [u8]) -> usize {
     room[len] = b'T';
     let (seconds, fraction) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
     len + 1 + clock::<9>(seconds as u32, fraction as u32, &mut room[len + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_are_spelled_as_rust_spells_them() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let any = std::iter::repeat_with(|| random.i64(..) >> random.u32(..64)).take(20_000);
+        for number in
+            (0..10_000).map(|four| four * 10_001).chain([100_000_000, i64::MIN]).chain(any)
+        {
+            let mut slot = [0; SLOT];
+            let len = integer(number, &mut slot);
+            assert_eq!(&slot[..len], number.to_string().as_bytes());
+        }
+    }
 }

@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 
-use super::cell::Cell;
+use super::marks::matches;
+use crate::store::csv::cell::Cell;
 
-pub(super) const QUOTE: u8 = b'"';
+pub(in crate::store::csv) const QUOTE: u8 = b'"';
 
 #[inline]
-pub(super) fn is_line_break(byte: u8) -> bool {
+pub(in crate::store::csv) fn is_line_break(byte: u8) -> bool {
     (byte == b'\n') | (byte == b'\r')
 }
 
@@ -20,7 +21,7 @@ fn after_line_break(text: &[u8], offset: usize) -> usize {
 }
 
 /// The offset after the first line break from `offset` on, whether or not it is quoted.
-pub(super) fn next_line(text: &[u8], offset: usize) -> Option<usize> {
+pub(in crate::store::csv) fn next_line(text: &[u8], offset: usize) -> Option<usize> {
     let distance = memchr::memchr2(b'\n', b'\r', text.get(offset..)?)?;
     Some(after_line_break(text, offset + distance))
 }
@@ -47,13 +48,7 @@ impl<'a, const N: usize> Marks<'a, N> {
             padded[..text.len()].copy_from_slice(text);
             &padded
         });
-        let mut flags = [0_u8; 64];
-        for (flag, &byte) in flags.iter_mut().zip(block) {
-            *flag = wanted.iter().fold(false, |found, &mark| found | (byte == mark)).into();
-        }
-        // The product gathers the low bits of eight bytes into its top byte.
-        let gather = |flags: u64| (flags.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        u64::from_le_bytes(bytemuck::cast::<_, [u64; 8]>(flags).map(gather))
+        matches(block, wanted)
     }
 }
 
@@ -87,10 +82,10 @@ pub(super) fn close_quote<const N: usize>(marks: &mut Marks<'_, N>) -> Option<us
 
 /// What separates the cells of a record.
 #[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    pub(super) delimiter: u8,
+pub(in crate::store::csv) struct Dialect {
+    pub(in crate::store::csv) delimiter: u8,
     /// Whether a space after a delimiter belongs to it.
-    pub(super) is_spaced: bool,
+    pub(in crate::store::csv) is_spaced: bool,
 }
 
 impl Dialect {
@@ -115,34 +110,38 @@ impl Dialect {
 }
 
 /// Text that is not a record of the table.
-pub(super) struct Malformed {
-    pub(super) offset: usize,
-    pub(super) problem: String,
+pub(in crate::store::csv) struct Malformed {
+    pub(in crate::store::csv) offset: usize,
+    pub(in crate::store::csv) problem: String,
 }
 
 impl Malformed {
     #[cold]
-    fn at(offset: usize, problem: &str) -> Malformed {
+    pub(super) fn at(offset: usize, problem: &str) -> Malformed {
         Malformed { offset, problem: problem.into() }
     }
 }
 
 /// The records in a range of a text. The range starts and ends between records.
-pub(super) struct Records<'a> {
+pub(in crate::store::csv) struct Records<'a> {
     marks: Marks<'a, 4>,
     dialect: Dialect,
     offset: usize,
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn new(text: &'a [u8], range: Range<usize>, dialect: Dialect) -> Records<'a> {
+    pub(in crate::store::csv) fn new(
+        text: &'a [u8],
+        range: Range<usize>,
+        dialect: Dialect,
+    ) -> Records<'a> {
         let wanted = [dialect.delimiter, QUOTE, b'\n', b'\r'];
         let marks = Marks::new(&text[..range.end], range.start, wanted);
         Records { marks, dialect, offset: range.start }
     }
 
     /// Where the next record starts.
-    pub(super) fn offset(&self) -> usize {
+    pub(in crate::store::csv) fn offset(&self) -> usize {
         self.offset
     }
 
@@ -181,46 +180,43 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    /// The next record that is not a blank line, however many cells it has.
-    pub(super) fn next_filled(&mut self) -> Result<Option<Vec<Cell<'a>>>, Malformed> {
+    /// The next record, however many cells it has.
+    pub(in crate::store::csv) fn next_any(&mut self) -> Result<Option<Vec<Cell<'a>>>, Malformed> {
         let mut cells = Vec::new();
-        while !self.is_done() {
-            cells.clear();
-            self.push_record(&mut cells)?;
-            if !is_blank(&cells) {
-                return Ok(Some(cells));
-            }
-        }
-        Ok(None)
+        if self.is_done() { Ok(None) } else { self.push_record(&mut cells).map(|()| Some(cells)) }
     }
 
-    /// Replaces `cells` with whole records of `width` cells, until there are `enough` cells. After
-    /// an error it holds the records before the malformed one.
-    pub(super) fn fill(
+    /// The next record that is not a blank line.
+    pub(in crate::store::csv) fn next_filled(
+        &mut self,
+    ) -> Result<Option<Vec<Cell<'a>>>, Malformed> {
+        loop {
+            match self.next_any()? {
+                Some(cells) if is_blank(&cells) => {}
+                record => return Ok(record),
+            }
+        }
+    }
+
+    /// Replaces `cells` with the next record, and tells whether it is a row and not a blank line.
+    #[inline]
+    pub(super) fn next_of_width(
         &mut self,
         cells: &mut Vec<Cell<'a>>,
         width: usize,
-        enough: usize,
-    ) -> Result<(), Malformed> {
+    ) -> Result<bool, Malformed> {
+        let offset = self.offset;
         cells.clear();
-        while cells.len() < enough && !self.is_done() {
-            let (offset, before) = (self.offset, cells.len());
-            let mut outcome = self.push_record(cells);
-            let found = cells.len() - before;
-            if outcome.is_err() || found != width {
-                if outcome.is_ok() && !is_blank(&cells[before..]) {
-                    let problem = format!("expected {}, but found {found}", fields(width));
-                    outcome = Err(Malformed { offset, problem });
-                }
-                cells.truncate(before);
-                outcome?;
-            }
+        self.push_record(cells)?;
+        if cells.len() != width && !is_blank(cells) {
+            let problem = format!("expected {}, but found {}", fields(width), cells.len());
+            return Err(Malformed { offset, problem });
         }
-        Ok(())
+        Ok(cells.len() == width)
     }
 }
 
-fn is_blank(record: &[Cell<'_>]) -> bool {
+pub(in crate::store::csv) fn is_blank(record: &[Cell<'_>]) -> bool {
     matches!(record, [only] if only.raw().trim_ascii().is_empty())
 }
 
