@@ -79,13 +79,10 @@ impl<'a> Style<'a> {
                 .iter()
                 .fold(false, |found, &byte| found | self.is_special[usize::from(byte)]);
         };
-        let mut found = [0; 16];
-        for block in text.as_chunks::<16>().0.iter().chain([last]) {
-            for (found, &byte) in found.iter_mut().zip(block) {
-                *found |= u8::from(always_special(byte, self.delimiter));
-            }
-        }
-        found != [0; 16]
+        let has_any = |block: &[u8; 16]| {
+            block.iter().fold(false, |found, &byte| found | always_special(byte, self.delimiter))
+        };
+        has_any(last) || text.as_chunks().0.iter().any(has_any)
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn spell(dtype: DataType, word: u64, decimal_comma: bool, room: &mut 
         DataType::Timestamp => return timestamp(word as i64, room),
         DataType::Timespan => return printed(Value::from_word(dtype, word), room),
         F32 => put(room, zmij::Buffer::new().format(f64::from_bits(word) as f32).as_bytes()),
-        F64 => put(room, zmij::Buffer::new().format(f64::from_bits(word)).as_bytes()),
+        F64 => float(f64::from_bits(word), room),
         _ => printed(Value::from_word(dtype, word), room),
     };
     if decimal_comma && let Some(point) = room[..len].iter_mut().find(|byte| **byte == b'.') {
@@ -31,26 +31,51 @@ pub(super) fn spell(dtype: DataType, word: u64, decimal_comma: bool, room: &mut 
     len
 }
 
-/// Up to eight digits are worked out together, with no branch on how many they are.
+const EIGHT_DIGITS: u64 = 100_000_000;
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
+/// The eight digits of a number as the bytes of a word, worked out together.
 #[inline(always)]
-pub(super) fn integer(number: i64, room: &mut [u8]) -> usize {
-    let magnitude = number.unsigned_abs();
-    if magnitude >= 100_000_000 {
-        return put(room, itoa::Buffer::new().format(number).as_bytes());
-    }
-    let fours = (magnitude / 10_000) | ((magnitude % 10_000) << 32);
+fn digit_values(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
     // Each product and shift divides every part of the word, by 100 and then by 10.
     let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
     let pairs = hundreds | ((fours - 100 * hundreds) << 16);
     let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    let digits = tens | ((pairs - 10 * tens) << 8);
-    let (sign, zeros) = (usize::from(number < 0), (digits | 1 << 56).trailing_zeros() as usize / 8);
+    tens | ((pairs - 10 * tens) << 8)
+}
+
+/// Up to eight digits, with no branch on how many they are.
+#[inline(always)]
+fn short_integer(is_negative: bool, magnitude: u64, room: &mut [u8]) -> usize {
+    let (sign, digits) = (usize::from(is_negative), digit_values(magnitude));
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     room[0] = b'-';
-    put(
-        &mut room[sign..],
-        &((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes(),
-    );
+    put(&mut room[sign..], &((digits | ZEROS) >> (8 * zeros)).to_le_bytes());
     sign + 8 - zeros
+}
+
+#[inline(always)]
+pub(super) fn integer(number: i64, room: &mut [u8]) -> usize {
+    match number.unsigned_abs() {
+        magnitude @ ..EIGHT_DIGITS => short_integer(number < 0, magnitude, room),
+        _ => put(room, itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
+/// No two numbers of fifteen digits are the same float, so one that reads back is the shortest.
+#[inline(always)]
+fn float(number: f64, room: &mut [u8]) -> usize {
+    let (magnitude, scale) = (number.abs(), EIGHT_DIGITS as f64);
+    let units = (magnitude * scale + 0.5) as i64;
+    if !(1e-4..1e7).contains(&magnitude) || units as f64 / scale != magnitude {
+        return put(room, zmij::Buffer::new().format(number).as_bytes());
+    }
+    let point = short_integer(number < 0.0, units as u64 / EIGHT_DIGITS, room);
+    let fraction = digit_values(units as u64 % EIGHT_DIGITS);
+    room[point] = b'.';
+    put(&mut room[point + 1..], &(fraction | ZEROS).to_le_bytes());
+    point + 9 - (fraction | 1).leading_zeros() as usize / 8
 }
 
 fn printed(value: Value, mut room: &mut [u8]) -> usize {
@@ -122,6 +147,18 @@ fn timestamp(nanos: i64, room: &mut [u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_floats_are_spelled_as_any_others() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for _ in 0..50_000 {
+            let number =
+                (random.i64(..) >> random.u32(8..64)) as f64 / 10_f64.powi(random.i32(0..11));
+            let mut slot = [0; SLOT];
+            let len = float(number, &mut slot);
+            assert_eq!(&slot[..len], zmij::Buffer::new().format(number).as_bytes());
+        }
+    }
 
     #[test]
     fn integers_are_spelled_as_rust_spells_them() {
