@@ -19,3 +19,10 @@ mod csv {}
 
 #[doc = include_str!("decimals.md")]
 mod decimals {}
+
+#[doc = include_str!("storage.md")]
+mod storage {}
+
+#[cfg(feature = "formats")]
+#[doc = include_str!("arrow-parquet.md")]
+mod arrow_parquet {}
