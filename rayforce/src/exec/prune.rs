@@ -109,6 +109,7 @@ impl Pruner<'_> {
                 (Some(a), b) => Some(a.and(b.as_ref())),
                 (None, b) => b,
             },
+            _ if let Some(constant) = self.constant(condition) => Some(constant.cast(DataType::B8)),
             Scalar::Call(Builtin::Or) => Some(or(&part(0)?, &part(1)?)),
             Scalar::Call(builtin) if let Some(test) = self.compared(builtin, &expr.args) => {
                 Some(test)

@@ -113,6 +113,7 @@ fn explain_says_how_much_is_read() {
         ("where: (== (mm date) 2)", "3 of 3 columns, 2 of 4 partitions, 4 of 8 blocks"),
         ("where: (in n [5 399999])", "3 of 3 columns, 2 of 4 partitions, 2 of 8 blocks"),
         ("where: (> m 6)", "3 of 3 columns, 0 of 4 partitions, 0 of 8 blocks"),
+        ("where: (> 1 2)", "3 of 3 columns, 0 of 4 partitions, 0 of 8 blocks"),
         ("n: (+ n 1) take: -3", "1 of 3 columns, 1 of 4 partitions, 1 of 8 blocks"),
     ] {
         let plan = session.query(&format!("(select {{from: t {clauses}}})")).unwrap().explain();

@@ -80,13 +80,15 @@ fn write(session: &Session, path: &Value, bytes: &[u8]) -> Result<Value> {
 
 /// The options that a last argument gives, and the arguments before it.
 fn with_options(args: &[Value]) -> Result<(CsvOptions, &[Value])> {
-    const NAMES: [&str; 8] = [
+    const NAMES: [&str; 10] = [
         "delimiter",
         "header",
         "nulls",
         "skip_lines",
         "decimal_comma",
-        "date_order",
+        "day_first",
+        "skip_footer",
+        "skip_empty_rows",
         "encoding",
         "formula_guard",
     ];
@@ -117,6 +119,9 @@ fn with_options(args: &[Value]) -> Result<(CsvOptions, &[Value])> {
             }
             "skip_lines" => options.skip_lines(count(&value, 0)?),
             "decimal_comma" => options.decimal_comma(flag()?),
+            "day_first" => options.day_first(flag()?),
+            "skip_footer" => options.skip_footer(count(&value, 0)?),
+            "skip_empty_rows" => options.skip_empty_rows(flag()?),
             "encoding" => options.encoding(string(&value)?),
             "formula_guard" => options.formula_guard(flag()?),
             _ => bail!(

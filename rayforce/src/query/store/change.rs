@@ -186,7 +186,7 @@ impl Change<'_> {
                 old.position(&field.name)
                     .is_none_or(|at| old.fields()[at].ty.dtype == DataType::Null)
             });
-            let old = added.fold(Relation::scan(old.clone()), |old, field| with_nulls(old, field));
+            let old = added.fold(Relation::scan(old.clone()), with_nulls);
             let result = self.run(&Relation::new(Step::Upsert(keys.to_vec()), vec![old, new]))?;
             self.transaction.replace(key, &result.without(parted_by.as_deref())?)?;
         }

@@ -43,7 +43,7 @@ impl<'t> Transaction<'t> {
     ) -> Result<Transaction<'t>> {
         let place = place.resolved()?;
         match start {
-            Start::Existing => drop(place.path().metadata().map_err(cannot("open", place.path()))?),
+            Start::Existing => _ = place.path().metadata().map_err(cannot("open", place.path()))?,
             _ => disk::create_dir(place.path())?,
         }
         let (_lock, listing) = (place.lock()?, Listing::of_root(&place)?);
