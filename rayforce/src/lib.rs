@@ -30,6 +30,7 @@
 
 mod data;
 mod exec;
+mod graph;
 mod kernel;
 pub mod lang;
 mod optimize;

@@ -117,6 +117,7 @@ impl Expansion {
         };
         match form {
             TableForm::Chain(nested) => self.table(&nested),
+            TableForm::Graph(_) => self.refuse(at, "graphs are not built yet"),
             TableForm::Select(clauses) => self.select(&clauses, span),
             TableForm::Ungroup(table) => self.whole_table(span, "ungroup", table),
             TableForm::Distinct(table) => self.whole_table(span, "distinct", table),

@@ -2,7 +2,7 @@
 
 use crate::error::refuse;
 use crate::joins::are_keys_last;
-use crate::{Entry, JoinKind, MAX_DEPTH, Node, NodeKind, Span, SyntaxError};
+use crate::{Entry, JoinKind, MAX_DEPTH, Node, NodeKind, Span, SyntaxError, Walk};
 
 /// The node with every chain in it written as nested calls. Inner chains are rewritten too, so
 /// that the depth limit holds for them all together.
@@ -53,6 +53,7 @@ fn arguments_before_table<S>(head: &str, args: &[Node<S>]) -> usize {
     match (head, JoinKind::from_name(head), args) {
         ("window-join" | "window-join1", ..) => 2,
         ("alias", ..) => 1,
+        _ if Walk::ALL.iter().any(|(name, _)| *name == head) => 1,
         (_, None | Some(JoinKind::Cross), _) => 0,
         (_, _, [first, second, ..]) if are_keys_last(first, second) => 0,
         _ => 1,

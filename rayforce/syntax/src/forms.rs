@@ -3,8 +3,8 @@
 use crate::error::refuse;
 use crate::select::one_or_many;
 use crate::{
-    Clauses, Delete, Join, JoinKind, Literal, Node, NodeKind, Span, SyntaxError, Update, Window,
-    WindowJoin, chain,
+    Clauses, Delete, GraphForm, Join, JoinKind, Literal, Node, NodeKind, Span, SyntaxError, Update,
+    Window, WindowJoin, chain, graph,
 };
 
 /// A call that gives a table, taken apart. Its tables are left as they were written.
@@ -36,6 +36,8 @@ pub enum TableForm<'n, S> {
     UnionAll(&'n [Node<S>]),
     /// `(pivot t index 'across 'values f)`.
     Pivot(Pivot<'n, S>),
+    /// A traversal, a pattern or a graph algorithm.
+    Graph(GraphForm<'n, S>),
     /// What `(-> t step ..)` stands for.
     Chain(Node<S>),
 }
@@ -115,18 +117,20 @@ impl<S> Node<S> {
                 let keeps_kind = |step: &&Node<S>| matches!(step.as_call(), Some(("distinct", [])));
                 args.iter().rfind(|step| !keeps_kind(step)).is_some_and(Node::is_query)
             }
-            Some((head, _)) => usage(head).is_some(),
+            Some((head, _)) => usage(head).or(graph::help(head)).is_some(),
             None => false,
         }
     }
 }
 
 impl<'n, S: Span> TableForm<'n, S> {
-    /// Takes apart a call of one of the [`TABLE_FORMS`], and gives `None` for any other node. A
+    /// Takes apart a call of one of the [`TABLE_FORMS`] or [`graph_forms`](crate::graph_forms), and gives `None` for any other node. A
     /// mistake in the call as a whole is reported at `span`.
     pub fn parse(node: &'n Node<S>, span: S) -> Result<Option<Self>, SyntaxError<S>> {
         let Some((head, args)) = node.as_call() else { return Ok(None) };
-        let Some(usage) = usage(head) else { return Ok(None) };
+        let Some(usage) = usage(head) else {
+            return Ok(GraphForm::parse(head, args, span)?.map(Self::Graph));
+        };
         Ok(Some(match (head, args) {
             ("select", _) => Self::Select(Clauses::parse(args, span)?),
             ("window", _) => Self::Window(Window::parse(args, span)?),
@@ -158,7 +162,7 @@ impl<'n, S: Span> TableForm<'n, S> {
     }
 }
 
-fn name<S: Span>(node: &Node<S>) -> Argument<'_, S, Name<'_, S>> {
+pub(crate) fn name<S: Span>(node: &Node<S>) -> Argument<'_, S, Name<'_, S>> {
     match &node.kind {
         NodeKind::Literal(Literal::Sym(text)) => Argument::Written(Name { text, span: node.span }),
         _ => Argument::Computed(node),

@@ -3,6 +3,7 @@
 #![deny(missing_docs)]
 
 mod advice;
+mod algorithms;
 mod builtins;
 pub mod calendar;
 mod chain;
@@ -10,6 +11,7 @@ mod change;
 pub mod decimal;
 mod error;
 mod forms;
+mod graph;
 mod joins;
 mod literal;
 mod parser;
@@ -23,10 +25,12 @@ mod types;
 mod window;
 
 pub use advice::Advice;
+pub use algorithms::{Algorithm, AlgorithmSignature, Gives, Takes};
 pub use builtins::{Builtin, Class, Nulls, Signature};
 pub use change::{Delete, Update};
 pub use error::{ErrorClass, SyntaxError};
 pub use forms::{Argument, Name, Pivot, TABLE_FORMS, TableForm};
+pub use graph::{Direction, Edges, GraphForm, Link, Walk, graph_forms};
 pub use joins::{Join, JoinKind, Keys, WindowJoin};
 pub use literal::{Literal, classify};
 pub use parser::{Bracket, Lexed, Token, parse_next};

@@ -189,6 +189,7 @@ impl Lowering<'_> {
 
     fn parsed(&mut self, form: TableForm<'_, ByteSpan>) -> Result<Lowered> {
         Ok(Lowered::Rows(match form {
+            TableForm::Graph(_) => bail!(Domain, "graphs are not built yet"),
             TableForm::Select(clauses) => self.select(&clauses)?,
             TableForm::Ungroup(table) => {
                 changes::with_typed_lists(self.relation(table)?)?.then(Step::Ungroup)
