@@ -42,7 +42,7 @@ mod typed;
 
 pub use data::{
     AnyDecimal, Column, ColumnType, DataType, Date, Decimal, Dict, Field, Frame, Function, Guid,
-    Primitive, Stats, Sym, Time, Timespan, Timestamp, Value,
+    Handle, Primitive, Stats, Sym, Time, Timespan, Timestamp, Value,
 };
 pub use query::*;
 pub use runtime::{

@@ -32,6 +32,7 @@ impl Display for Value {
             Value::Timespan(length) => write!(f, "{length}"),
             Value::Guid(guid) => write!(f, "{guid}"),
             Value::Sym(sym) | Value::Name(sym) => f.write_str(sym),
+            Value::Handle(handle) => write!(f, "{handle}"),
             Value::Function(function) => write!(f, "{}", function.0),
             Value::Str(text) if f.alternate() => f.write_str(text),
             Value::Str(text) => write_quoted(f, text),

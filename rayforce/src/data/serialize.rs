@@ -53,6 +53,7 @@ impl Serialize for Value {
             Value::Timestamp(instant) => instant.serialize(serializer),
             Value::Timespan(length) => length.serialize(serializer),
             Value::Guid(guid) => guid.serialize(serializer),
+            Value::Handle(handle) => serializer.collect_str(handle),
             Value::Function(function) => serializer.collect_str(&function.0),
             Value::Sym(sym) | Value::Name(sym) => sym.serialize(serializer),
             Value::Str(text) => serializer.serialize_str(text),

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::word::KeyMap;
 use super::{
-    AnyDecimal, Column, DataType, Date, Frame, Guid, Primitive, Sym, Time, Timespan, Timestamp,
+    AnyDecimal, Column, DataType, Date, Frame, Guid, Handle, Primitive, Sym, Time, Timespan,
+    Timestamp,
 };
 use crate::runtime::{Result, bail};
 
@@ -59,6 +60,8 @@ pub enum Value {
     Table(Frame),
     /// A builtin, a lambda or a Rust function.
     Function(Function),
+    /// A graph.
+    Handle(Handle),
     /// A name in quoted code. It is a symbol to everything but `eval`, which looks it up.
     Name(Sym),
 }
@@ -140,7 +143,9 @@ impl Value {
             Value::Sym(_) | Value::Name(_) => DataType::Sym,
             Value::Str(_) => DataType::Str,
             Value::Vector(items) => items.dtype().list(),
-            Value::Dict(_) | Value::Table(_) | Value::Function(_) => DataType::Any,
+            Value::Dict(_) | Value::Table(_) | Value::Function(_) | Value::Handle(_) => {
+                DataType::Any
+            }
         }
     }
 
@@ -268,6 +273,7 @@ impl PartialEq for Value {
             (Value::Vector(a), Value::Vector(b)) => a == b,
             (Value::Dict(a), Value::Dict(b)) => a == b,
             (Value::Table(a), Value::Table(b)) => a == b,
+            (Value::Handle(a), Value::Handle(b)) => a == b,
             (Value::Function(a), Value::Function(b)) => Arc::ptr_eq(&a.0, &b.0),
             (Value::Sym(a) | Value::Name(a), Value::Sym(b) | Value::Name(b)) => a == b,
             _ => {

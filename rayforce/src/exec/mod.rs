@@ -9,6 +9,7 @@ mod asof;
 mod calls;
 mod collect;
 mod flow;
+pub(crate) mod graph;
 mod group;
 mod join;
 mod keys;
@@ -81,7 +82,7 @@ pub(crate) fn explain(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<
 
 impl Run<'_> {
     fn node(&self, node: NodeId, inputs: Vec<Stream>) -> Result<Stream> {
-        let Node { op, ordered, .. } = &self.plan[node];
+        let Node { op, ordered, columns: wanted, .. } = &self.plan[node];
         let mut inputs = inputs.into_iter();
         let mut input = || inputs.next().expect("a node has its inputs");
         match op {
@@ -114,6 +115,7 @@ impl Run<'_> {
             Op::WindowJoin { keys, bounds, prevailing, aggregates } => {
                 window_join::run(self, input(), input(), keys, *bounds, *prevailing, aggregates)
             }
+            Op::Graph(op) => graph::run(self, inputs.next().unwrap_or_default(), op, wanted),
             Op::Union(columns) => union::run(self, [input(), input()], columns),
             Op::Upsert { columns, keys, absent } => {
                 upsert::run(self, [input(), input()], columns, keys, absent)

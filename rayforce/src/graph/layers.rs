@@ -91,7 +91,7 @@ fn sides(direction: Direction) -> Range<usize> {
 }
 
 impl Layers {
-    pub(super) fn of(rows: [Csr; 2]) -> Layers {
+    pub(crate) fn of(rows: [Csr; 2]) -> Layers {
         Layers(vec![Arc::new(Layer { edges: 0..rows[0].targets.len(), rows, nodes: None })])
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Csr, Layers, Topology};
-use crate::data::{Column, Field, Frame, get_or_try};
+use super::{Layers, Topology};
+use crate::data::{Column, DataType, Field, Frame, get_or_try};
 use crate::runtime::{Context, Result};
 
 /// A set of nodes. Their keys are different, and none is null.
@@ -14,6 +14,9 @@ pub(crate) struct Nodes {
 }
 
 impl Nodes {
+    /// The one column of nodes that have no table of their own.
+    pub(crate) const BARE_KEY: &str = "_node";
+
     pub(crate) fn keys(&self) -> &Column {
         &self.table.held()[self.key]
     }
@@ -26,9 +29,26 @@ impl Nodes {
         self.table.len()
     }
 
-    /// Whether a number means the same node in both.
+    /// Whether values of a type can be looked up among keys of another.
+    pub(crate) fn can_find(found: DataType, key: DataType) -> bool {
+        let is_count = |dtype: DataType| dtype.is_integer() && dtype != DataType::B8;
+        found == key
+            || found == DataType::Null
+            || (is_count(found) && is_count(key))
+            || (found.is_text() && key.is_text())
+    }
+
+    /// Like [`Self::is`], but it may read both.
+    pub(crate) fn has_keys_of(&self, other: &Nodes) -> bool {
+        self.is(other)
+            || (self.table.fields() == other.table.fields() && self.keys() == other.keys())
+    }
+
+    /// Whether a number surely means the same node in both.
     pub(crate) fn is(&self, other: &Nodes) -> bool {
-        self.keys().identity() == other.keys().identity()
+        let [ours, theirs] =
+            [self, other].map(|nodes| nodes.table.held().iter().map(Column::identity));
+        self.key == other.key && ours.eq(theirs)
     }
 }
 
@@ -54,11 +74,6 @@ impl Network {
 
     pub(crate) fn node_counts(&self) -> [usize; 2] {
         self.nodes.each_ref().map(Nodes::len)
-    }
-
-    /// With rows that were stored, in place of its layers.
-    pub(crate) fn with_rows(self, rows: [Csr; 2]) -> Network {
-        Network { layers: Layers::of(rows), topology: OnceLock::new(), ..self }
     }
 
     /// Its edges in one piece. After it has grown, the first call rebuilds them.

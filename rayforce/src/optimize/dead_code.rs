@@ -9,11 +9,15 @@
 //! A group's keys and an ungroup's lists stay, since they decide which rows there are.
 
 use super::projection_pushdown::for_each_demand;
+use crate::plan::graph::GraphOp;
 use crate::plan::{Op, Plan};
 
 pub(super) fn run(plan: &mut Plan) {
     for_each_demand(plan, |node, wanted| match &mut node.op {
         Op::Compute(definitions) => definitions.retain(|(column, _)| wanted.contains(column)),
+        Op::Graph(GraphOp::Fetch { columns, .. }) => {
+            columns.retain(|(column, _)| wanted.contains(column))
+        }
         Op::Union(columns) => columns.retain(|(column, _)| wanted.contains(column)),
         op => op
             .aggregates_mut()
@@ -35,7 +39,11 @@ pub(super) fn skip_idle_nodes(plan: &mut Plan) {
             // It keeps two readers of one node from meeting in a join with the same columns.
             Op::Compute(_) if columns.len() < plan[inputs[0]].columns.len() => node,
             Op::Filter(conditions) if conditions.is_empty() => inputs[0],
-            Op::Compute(_) | Op::Window { .. } if op.defined().is_empty() => inputs[0],
+            Op::Compute(_) | Op::Window { .. } | Op::Graph(GraphOp::Fetch { .. })
+                if op.defined().is_empty() =>
+            {
+                inputs[0]
+            }
             _ => node,
         }
     };

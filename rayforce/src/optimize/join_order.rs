@@ -11,6 +11,7 @@
 //! The executor picks the order from each run's sizes. That can leave rows out of order, so this
 //! also notes the nodes whose order nothing can see, where it need not be restored.
 
+use crate::plan::graph::GraphOp;
 use crate::plan::{Aggregate, JoinKind, JoinOp, NodeId, Op, Plan};
 
 /// Choosing among more inputs than this would take longer than it saves.
@@ -61,6 +62,7 @@ fn sees_order(plan: &Plan, node: NodeId, input: usize) -> bool {
     let shows = plan[node].ordered;
     match &plan[node].op {
         Op::Filter(_) | Op::Compute(_) | Op::Ungroup(_) | Op::Union(_) => shows,
+        Op::Graph(op) => shows || matches!(op, GraphOp::Paths { .. }),
         Op::Group { keys, aggregates } => {
             (shows && !keys.is_empty()) || aggregates.iter().any(Aggregate::sees_order)
         }

@@ -6,6 +6,7 @@
 mod common_subexpressions;
 mod constant_folding;
 mod dead_code;
+mod factorization;
 mod filter_reordering;
 mod fusion;
 mod join_order;
@@ -33,12 +34,15 @@ pub enum Pass {
     /// Merges neighbouring inner joins, so that each run picks their order and the sides to store
     /// by size, and notes where the order of rows cannot be seen.
     JoinOrder,
-    /// Lets the keys of a join's small side filter the scan of its large side.
+    /// Lets the keys of a join's small side filter the scan of its large side, and carries a
+    /// condition on a node back through the hops that reach it.
     SidewaysPassing,
     /// Tests cheap conditions first.
     FilterReordering,
     /// Removes what the result does not depend on.
     DeadCode,
+    /// Aggregates over several hops, or over a pattern, without listing the paths.
+    Factorization,
     /// Reads and carries only the columns that are used.
     ProjectionPushdown,
     /// Runs steps together, a morsel at a time, and turns a sort with a limit into a top-k.
@@ -58,6 +62,7 @@ impl Pass {
         Pass::SidewaysPassing,
         Pass::FilterReordering,
         Pass::DeadCode,
+        Pass::Factorization,
         Pass::ProjectionPushdown,
         Pass::Fusion,
         Pass::Pruning,
@@ -75,6 +80,7 @@ pub(crate) fn optimize(plan: &mut Plan, disabled: &[Pass]) {
             Pass::SidewaysPassing => sideways::run(plan),
             Pass::FilterReordering => filter_reordering::run(plan),
             Pass::DeadCode => dead_code::run(plan),
+            Pass::Factorization => factorization::run(plan),
             Pass::ProjectionPushdown => projection_pushdown::run(plan),
             Pass::Fusion => fusion::run(plan),
             Pass::Pruning => pruning::run(plan),

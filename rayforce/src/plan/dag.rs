@@ -8,6 +8,7 @@ use rayforce_syntax::Builtin;
 
 use super::Op;
 use crate::data::{ColumnType, Field, Frame, Sym, Value};
+use crate::graph::Network;
 use crate::kernel::{UserFunction, cast, scalar};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,6 +36,7 @@ pub(crate) struct Plan {
 #[derive(Default)]
 pub(crate) struct Inputs {
     pub(crate) tables: Vec<Frame>,
+    pub(crate) graphs: Vec<Arc<Network>>,
     pub(crate) params: Vec<Value>,
     pub(crate) functions: Vec<Arc<UserFunction>>,
 }
@@ -49,6 +51,8 @@ pub(crate) struct Node {
     pub(crate) fused: bool,
     /// Whether anything can tell the order of its rows.
     pub(crate) ordered: bool,
+    /// Whether it is a group that stands for paths which are then never listed.
+    pub(crate) factorizes: bool,
 }
 
 /// A typed, element-wise expression.
@@ -79,7 +83,14 @@ impl Plan {
     /// Adds a node that hands on every column that it can.
     pub(crate) fn add_node(&mut self, op: Op, inputs: Vec<NodeId>) -> NodeId {
         let columns = self.available(&op, &inputs);
-        self.nodes.push(Node { op, inputs, columns, fused: false, ordered: true });
+        self.nodes.push(Node {
+            op,
+            inputs,
+            columns,
+            fused: false,
+            ordered: true,
+            factorizes: false,
+        });
         NodeId(self.nodes.len() - 1)
     }
 
@@ -130,6 +141,18 @@ impl Plan {
 
     pub(crate) fn as_literal(&self, expr: ExprId) -> Option<&Value> {
         if let Scalar::Literal(value) = &self[expr].scalar { Some(value) } else { None }
+    }
+
+    /// The conditions that all hold when this does.
+    pub(crate) fn conjuncts(&self, condition: ExprId) -> Vec<ExprId> {
+        let expr = &self[condition];
+        let all_boolean = expr.args.iter().all(|&arg| self[arg].ty.dtype == expr.ty.dtype);
+        match expr.scalar {
+            Scalar::Call(Builtin::And) if all_boolean => {
+                expr.args.iter().flat_map(|&arg| self.conjuncts(arg)).collect()
+            }
+            _ => vec![condition],
+        }
     }
 
     /// Each part of these expressions, once.

@@ -14,9 +14,9 @@ use crate::data::Value;
 const LARGEST_SHOWN: usize = 1000;
 const LONGEST_VECTOR: usize = 20;
 
-struct Explain<'p> {
+pub(super) struct Explain<'p> {
     plan: &'p Plan,
-    inputs: &'p Inputs,
+    pub(super) inputs: &'p Inputs,
     note: &'p dyn Fn(NodeId) -> &'p str,
     /// For columns that share a name, which of them each is.
     ordinals: HashMap<ColumnId, usize>,
@@ -32,14 +32,16 @@ impl Plan {
         let (mut seen, mut ordinals) = (HashMap::new(), HashMap::new());
         for column in self.bottom_up().into_iter().flat_map(|node| self[node].op.defined()) {
             let count = seen.entry(&self[column].name).or_insert(0);
-            *count += 1;
-            ordinals.insert(column, *count);
+            ordinals.entry(column).or_insert_with(|| {
+                *count += 1;
+                *count
+            });
         }
         Explain { plan: self, inputs, note, ordinals }.to_string()
     }
 }
 
-fn list<T: Copy, D: Display>(items: &[T], show: impl Fn(T) -> D) -> impl Display {
+pub(super) fn list<T: Copy, D: Display>(items: &[T], show: impl Fn(T) -> D) -> impl Display {
     from_fn(move |f| {
         let mut items = items.iter().enumerate();
         items.try_for_each(|(i, item)| {
@@ -98,7 +100,8 @@ impl Explain<'_> {
             Op::Attach { column, param } => write!(f, "attach {} = ${param}", self.column(*column)),
             Op::Group { keys, aggregates } => {
                 write!(f, "group by [{}]", definitions(keys))?;
-                self.aggregates(f, aggregates)
+                self.aggregates(f, aggregates)?;
+                f.write_str(if self.plan[node].factorizes { " [factorized]" } else { "" })
             }
             Op::Window { over: Over { partition, order, frame }, aggregates } => {
                 write!(f, "window by [{}]", exprs(partition))?;
@@ -159,6 +162,7 @@ impl Explain<'_> {
             Op::Take(Take::Range { start: 0, count }) => write!(f, "take {count}"),
             Op::Take(Take::Range { start, count }) => write!(f, "take {count} from {start}"),
             Op::Take(Take::Last(count)) => write!(f, "take last {count}"),
+            Op::Graph(op) => self.graph(f, op),
             Op::Ungroup(lists) => write!(f, "ungroup {}", definitions(lists)),
         }
     }
@@ -194,7 +198,7 @@ impl Explain<'_> {
         })
     }
 
-    fn column(&self, column: ColumnId) -> impl Display {
+    pub(super) fn column(&self, column: ColumnId) -> impl Display {
         from_fn(move |f| match self.ordinals.get(&column) {
             Some(ordinal @ 2..) => write!(f, "{}#{ordinal}", self.plan[column].name),
             _ => write!(f, "{}", self.plan[column].name),
@@ -216,7 +220,7 @@ impl Explain<'_> {
         })
     }
 
-    fn expr(&self, expr: ExprId) -> impl Display {
+    pub(super) fn expr(&self, expr: ExprId) -> impl Display {
         let expr = &self.plan[expr];
         from_fn(move |f| match &expr.scalar {
             _ if expr.size > LARGEST_SHOWN => write!(f, "({} operations)", expr.size),

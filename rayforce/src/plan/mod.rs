@@ -3,7 +3,9 @@
 mod bind;
 mod dag;
 mod explain;
+mod explain_graph;
 mod expr;
+pub(crate) mod graph;
 mod op;
 mod relation;
 mod step;

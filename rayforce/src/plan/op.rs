@@ -2,6 +2,7 @@
 
 use rayforce_syntax::Builtin;
 
+use super::graph::GraphOp;
 use super::{ColumnId, ExprId, JoinKind, NodeId, Take, WindowFrame};
 
 /// A new column, and what it is computed from.
@@ -73,6 +74,7 @@ pub(crate) enum Op {
         value: ExprId,
         cells: Vec<ColumnId>,
     },
+    Graph(GraphOp),
 }
 
 /// A join. Its rows follow the order of its first input, then of the next.
@@ -165,6 +167,7 @@ impl Op {
             Op::Union(columns) | Op::Upsert { columns, .. } => {
                 columns.iter().map(|(column, _)| *column).collect()
             }
+            Op::Graph(op) => op.defined(),
             Op::Pivot { cells, .. } => plain.chain(cells.iter().copied()).collect(),
             _ => plain.chain(self.aggregates().iter().map(|aggregate| aggregate.column)).collect(),
         }
@@ -198,10 +201,15 @@ impl Op {
         }
     }
 
+    /// Those that it computes on its inputs.
     pub(crate) fn exprs(&self) -> Vec<ExprId> {
-        self.clone().exprs_mut().into_iter().map(|expr| *expr).collect()
+        match &mut self.clone() {
+            Op::Graph(op) => op.parts_mut().0.into_iter().map(|expr| *expr).collect(),
+            op => op.exprs_mut().into_iter().map(|expr| *expr).collect(),
+        }
     }
 
+    /// Those, and any that it computes on tables of its own.
     pub(crate) fn exprs_mut(&mut self) -> Vec<&mut ExprId> {
         fn sources(list: &mut [Definition]) -> impl Iterator<Item = &mut ExprId> {
             list.iter_mut().map(|(_, expr)| expr)
@@ -229,6 +237,13 @@ impl Op {
                 columns.iter_mut().flat_map(|(_, exprs)| exprs).collect()
             }
             Op::Pivot { index, head, value, .. } => sources(index).chain([head, value]).collect(),
+            Op::Graph(op) => {
+                let (on_input, own) = op.parts_mut();
+                on_input
+                    .into_iter()
+                    .chain(own.into_iter().flat_map(|local| &mut local.exprs))
+                    .collect()
+            }
             Op::Sort { keys, .. } => keys.iter_mut().map(|key| &mut key.expr).collect(),
         }
     }

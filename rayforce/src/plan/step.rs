@@ -1,6 +1,7 @@
 //! The steps of a query as it is written, and their clauses.
 
 use super::Expr;
+use super::graph::GraphStep;
 use crate::data::{Frame, Sym, Value};
 use crate::runtime::{RayError, Result, bail};
 
@@ -37,6 +38,8 @@ pub(crate) enum Step {
     Pivot {
         fills_with_zero: bool,
     },
+    /// A walk has one input, and the others none.
+    Graph(GraphStep),
     /// Fails the query when it is bound.
     Invalid(RayError),
 }
@@ -61,6 +64,7 @@ impl Step {
             Step::Update(Update { filters, by, assignments }) => {
                 filters.iter().chain(by).chain(named(assignments)).collect()
             }
+            Step::Graph(step) => step.exprs(),
             Step::Delete(filters) => filters.iter().collect(),
             _ => Vec::new(),
         }

@@ -6,6 +6,7 @@ mod builder;
 mod changes;
 mod csv;
 mod exprs;
+mod graph;
 mod joins;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -22,6 +23,8 @@ pub use builder::{Grouped, Query};
 pub use changes::Update;
 pub use csv::*;
 pub use exprs::{apply, col, count, lit, param};
+pub use graph::{Algorithm, Direction, Graph, GraphBuilder, Hops, Pattern, Seeds};
+pub(crate) use graph::{grown, load, save};
 pub use joins::{On, WindowStart};
 #[cfg(feature = "parquet")]
 pub use parquet::*;

@@ -54,6 +54,11 @@ impl<'r> Context<'r> {
         Scratch::new(self.runtime.pool(), len)
     }
 
+    /// Fails if a vector outside the pool has grown to more items than memory or its limit allows.
+    pub(crate) fn check_room<T>(&self, len: usize) -> Result<()> {
+        self.runtime.pool().check_room(len.saturating_mul(size_of::<T>()))
+    }
+
     pub(crate) fn filled<T: Pod>(&self, len: usize, value: T) -> Result<Scratch<T>> {
         let mut scratch = self.scratch(len)?;
         scratch.fill(value);

@@ -66,6 +66,16 @@ impl Pool {
         (state.leased_bytes, state.spare_bytes)
     }
 
+    pub(crate) fn check_room(&self, bytes: usize) -> Result<()> {
+        if bytes > HUGE_PAGE
+            && (bytes > self.budget - self.usage().0
+                || Vec::<u8>::new().try_reserve(2 * bytes).is_err())
+        {
+            bail!(Limit, "there is no room for {bytes} more bytes");
+        }
+        Ok(())
+    }
+
     pub(crate) fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease> {
         let size = match bytes {
             ..HUGE_PAGE => bytes.next_power_of_two(),

@@ -79,11 +79,10 @@ pub(super) fn can_map_ahead() -> bool {
 
 /// Up to `most` bytes from the start of a file in which they never change. They outlive its name.
 pub(super) fn map(path: &Path, most: u64) -> io::Result<Buffer> {
-    let file = File::open(path)?;
-    let len = file.metadata()?.len().min(most).try_into().map_err(io::Error::other)?;
     if MAPS.load(Relaxed) >= MOST_MAPS {
-        return read_aligned(file, len);
+        return copy(path, most);
     }
+    let (file, len) = open_start(path, most)?;
     // SAFETY: the map is read-only. Our writers never change these bytes, and that another program
     // must not either is a documented limit.
     let map = unsafe { MmapOptions::new().len(len).map(&file) }?;
@@ -91,8 +90,15 @@ pub(super) fn map(path: &Path, most: u64) -> io::Result<Buffer> {
     Ok(bytes::Bytes::from_owner(CountedMap(map)).into())
 }
 
-/// The next `len` bytes of a file, aligned for any type.
-pub(super) fn read_aligned(mut file: File, len: usize) -> io::Result<Buffer> {
+fn open_start(path: &Path, most: u64) -> io::Result<(File, usize)> {
+    let file = File::open(path)?;
+    let len = file.metadata()?.len().min(most).try_into().map_err(io::Error::other)?;
+    Ok((file, len))
+}
+
+/// Like [`map`], but into memory that is aligned for any type.
+pub(super) fn copy(path: &Path, most: u64) -> io::Result<Buffer> {
+    let (mut file, len) = open_start(path, most)?;
     let mut memory = Vec::new();
     memory.try_reserve_exact(len.div_ceil(16))?;
     memory.resize(len.div_ceil(16), 0_u128);

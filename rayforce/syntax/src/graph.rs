@@ -21,6 +21,11 @@ impl Direction {
     /// What to say of a number that is no direction.
     pub const USAGE: &str = "a direction is 0 (out), 1 (in) or 2 (both)";
 
+    /// The one that leads back.
+    pub fn reversed(self) -> Direction {
+        [Direction::In, Direction::Out, Direction::Both][self as usize]
+    }
+
     /// The direction that a number stands for.
     pub fn from_number(number: i64) -> Option<Direction> {
         [Direction::Out, Direction::In, Direction::Both].get(usize::try_from(number).ok()?).copied()

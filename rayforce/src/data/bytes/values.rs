@@ -73,6 +73,9 @@ impl Encoder<'_> {
                 table.columns()?.iter().try_for_each(|column| self.column(column))?;
                 Token::Table(table.fields().iter().map(|field| field.name.as_str()).collect())
             }
+            Value::Handle(handle) => {
+                bail!(Type, "a {} cannot be serialized; save it", handle.kind())
+            }
             Value::Function(function) => {
                 self.value(&(self.describe)(function)?).map(|()| Token::Function)?
             }

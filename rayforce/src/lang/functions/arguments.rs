@@ -9,6 +9,7 @@ pub(in crate::lang) fn type_name(value: &Value) -> String {
         Value::Vector(items) => items.dtype().name().to_uppercase(),
         Value::Dict(_) => "DICT".into(),
         Value::Table(_) => "TABLE".into(),
+        Value::Handle(handle) => handle.kind().into(),
         Value::Function(_) => "function".into(),
         atom => atom.dtype().name().into(),
     }

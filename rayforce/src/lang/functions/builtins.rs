@@ -119,7 +119,7 @@ impl Session {
         }
         let args = args.iter().map(|arg| match (arg, as_list(arg)) {
             (_, Some(list)) => widened(list).map(Value::Vector),
-            (Value::Dict(_) | Value::Table(_) | Value::Function(_), _) => {
+            (Value::Dict(_) | Value::Table(_) | Value::Function(_) | Value::Handle(_), _) => {
                 Err(expected("a vector", arg))
             }
             _ => Ok(arg.clone()),
@@ -231,7 +231,7 @@ impl Session {
 
 /// Whether it has no items for an element-wise function to work on.
 fn is_whole(value: &Value) -> bool {
-    matches!(value, Value::Dict(_) | Value::Table(_) | Value::Function(_))
+    matches!(value, Value::Dict(_) | Value::Table(_) | Value::Function(_) | Value::Handle(_))
 }
 
 /// Outside a query, any atom has a truth, and a null of any type may be compared for equality.

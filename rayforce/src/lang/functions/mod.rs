@@ -4,6 +4,7 @@ mod arguments;
 mod building;
 mod builtins;
 mod files;
+pub(super) mod graphs;
 mod higher;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -25,13 +26,14 @@ use std::sync::LazyLock;
 pub(super) use arguments::{as_vector, integer, pair, start_and_count, symbol, symbols, type_name};
 pub(super) use building::{append_all, as_column, collapse, enlist, insert};
 use hashbrown::HashMap;
-use rayforce_syntax::{Builtin, TABLE_FORMS};
+use rayforce_syntax::{Builtin, TABLE_FORMS, graph_forms};
 pub(super) use storage::delete_stored;
 pub(super) use system::{cannot_print, caught};
 pub(super) use variables::{check_bindable, delete, is_table};
 
 use super::Session;
 use super::callable::Callee;
+use super::query::MAKERS;
 use super::vm::SPECIAL_FORMS;
 use crate::data::Value;
 use crate::runtime::{Result, bail};
@@ -84,6 +86,7 @@ fn all_natives() -> impl Iterator<Item = &'static Native> {
         builtins::NATIVES,
         building::NATIVES,
         files::NATIVES,
+        graphs::NATIVES,
         higher::NATIVES,
         #[cfg(feature = "parquet")]
         parquet::NATIVES,
@@ -103,7 +106,8 @@ fn all_natives() -> impl Iterator<Item = &'static Native> {
 /// The function that the language binds to a name.
 pub(super) fn named(name: &str) -> Option<Value> {
     static ALL: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
-        let forms = TABLE_FORMS.iter().map(|&(name, _)| (name, Callee::Form(name)));
+        let forms = TABLE_FORMS.iter().copied().chain(graph_forms()).chain(MAKERS.iter().copied());
+        let forms = forms.map(|(name, _)| (name, Callee::Form(name)));
         let builtins = Builtin::names().map(|(name, builtin)| (name, Callee::Builtin(builtin)));
         let natives = all_natives().map(|native| (native.name, Callee::Native(native)));
         forms.chain(builtins).chain(natives).map(|(name, callee)| (name, callee.into())).collect()
@@ -113,7 +117,7 @@ pub(super) fn named(name: &str) -> Option<Value> {
 
 /// The name of every function and form of the language, in order.
 pub fn names() -> Vec<&'static str> {
-    let forms = SPECIAL_FORMS.iter().chain(QUERY_HELP).map(|(name, _)| *name);
+    let forms = form_help().map(|(name, _)| name);
     let mut names: Vec<_> = all_natives()
         .map(|native| native.name)
         .chain(Builtin::names().map(|(name, _)| name))
@@ -127,12 +131,12 @@ pub fn names() -> Vec<&'static str> {
 /// One line on a function or form: how it is called, and what it gives.
 pub fn help(name: &str) -> Option<&'static str> {
     let native = all_natives().find(|native| native.name == name).map(|native| native.help);
-    let form = SPECIAL_FORMS
-        .iter()
-        .chain(QUERY_HELP)
-        .find(|(known, _)| *known == name)
-        .map(|(_, help)| *help);
+    let form = form_help().find(|(known, _)| *known == name).map(|(_, help)| help);
     native.or(form).or_else(|| Some(Builtin::from_name(name)?.signature().help))
+}
+
+fn form_help() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SPECIAL_FORMS.iter().chain(QUERY_HELP).chain(MAKERS).copied().chain(graph_forms())
 }
 
 const QUERY_HELP: &[(&str, &str)] = &[

@@ -191,7 +191,7 @@ fn contains(session: &mut Session, x: &Value, set: &Value) -> Result<Value> {
     }
     let set = match set {
         Value::Table(table) if let [only] = table.columns()? => only.clone(),
-        Value::Dict(_) | Value::Table(_) | Value::Function(_) => {
+        Value::Dict(_) | Value::Table(_) | Value::Function(_) | Value::Handle(_) => {
             return Err(expected("an atom or a vector", set));
         }
         _ => append_all(session, std::slice::from_ref(set))?,

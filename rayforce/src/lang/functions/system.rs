@@ -36,7 +36,7 @@ impl fmt::Display for Raised {
 
 impl Error for Raised {}
 
-fn record<const N: usize>(entries: [(&str, Value); N]) -> Value {
+pub(super) fn record<const N: usize>(entries: [(&str, Value); N]) -> Value {
     let (keys, values): (Vec<Sym>, Vec<Value>) =
         entries.into_iter().map(|(key, value)| (Sym::new(key), value)).unzip();
     Value::Dict(

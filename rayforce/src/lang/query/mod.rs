@@ -3,6 +3,7 @@
 mod arguments;
 mod changes;
 mod exprs;
+mod graph;
 mod inline;
 mod opaque;
 
@@ -10,6 +11,7 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use exprs::Rows;
+pub(super) use graph::MAKERS;
 use rayforce_syntax::{
     self as syntax, Argument, ByteSpan, Clauses, NodeKind, TABLE_FORMS, TableForm,
 };
@@ -23,6 +25,8 @@ use crate::runtime::{Result, bail};
 /// Whether a call of this name is always a query. `distinct` and `insert` take vectors too.
 pub(super) fn is_form(name: &str) -> bool {
     matches!(name, "explain" | ".db.splayed.delete" | ".db.parted.delete")
+        || (name.starts_with(".graph.")
+            && MAKERS.iter().copied().chain(syntax::graph_forms()).any(|(form, _)| form == name))
         || (!matches!(name, "distinct" | "insert")
             && TABLE_FORMS.iter().any(|(form, _)| *form == name))
 }
@@ -49,6 +53,9 @@ pub(super) fn run(
             }
             Some((".db.splayed.delete" | ".db.parted.delete", _)) => {
                 functions::delete_stored(session, node, source, locals)
+            }
+            Some((head, _)) if MAKERS.iter().any(|(maker, _)| *maker == head) => {
+                lowering.make_graph(node)
             }
             _ => match lowering.form(node)? {
                 Lowered::Rows(relation) => session.options.run(&relation).map(Value::Table),
@@ -189,7 +196,7 @@ impl Lowering<'_> {
 
     fn parsed(&mut self, form: TableForm<'_, ByteSpan>) -> Result<Lowered> {
         Ok(Lowered::Rows(match form {
-            TableForm::Graph(_) => bail!(Domain, "graphs are not built yet"),
+            TableForm::Graph(form) => self.graph(&form)?,
             TableForm::Select(clauses) => self.select(&clauses)?,
             TableForm::Ungroup(table) => {
                 changes::with_typed_lists(self.relation(table)?)?.then(Step::Ungroup)

@@ -9,7 +9,6 @@
 
 use rayforce_syntax::Builtin;
 
-use super::conjuncts;
 use crate::data::{ColumnType, DataType};
 use crate::plan::{ExprId, JoinKind, JoinOp, NodeId, Op, Plan, Scalar};
 
@@ -24,7 +23,7 @@ pub(super) fn absorb(
         return Vec::new();
     };
     let mut conditions: Vec<ExprId> =
-        join.conditions.drain(..).flat_map(|condition| conjuncts(plan, condition)).collect();
+        join.conditions.drain(..).flat_map(|condition| plan.conjuncts(condition)).collect();
     // A left row that fails the condition of any other join may still come out.
     let targets = match join.op {
         JoinOp::Plain(JoinKind::Inner) => {

@@ -12,9 +12,9 @@
 mod join;
 
 use hashbrown::HashMap;
-use rayforce_syntax::Builtin;
 
-use crate::plan::{ColumnId, ExprId, JoinKind, JoinOp, NodeId, Op, Over, Plan, Scalar};
+use crate::plan::graph::GraphOp;
+use crate::plan::{ColumnId, ExprId, JoinKind, JoinOp, NodeId, Op, Over, Plan};
 
 pub(super) fn run(plan: &mut Plan) {
     let consumers = plan.consumers();
@@ -27,7 +27,7 @@ pub(super) fn run(plan: &mut Plan) {
         if let Op::Filter(own) = &plan[node].op {
             conditions = own
                 .iter()
-                .flat_map(|&condition| conjuncts(plan, condition))
+                .flat_map(|&condition| plan.conjuncts(condition))
                 .chain(conditions)
                 .collect();
             let input = plan[node].inputs[0];
@@ -56,17 +56,6 @@ pub(super) fn run(plan: &mut Plan) {
     super::dead_code::skip_idle_nodes(plan);
 }
 
-fn conjuncts(plan: &Plan, condition: ExprId) -> Vec<ExprId> {
-    let expr = &plan[condition];
-    let all_boolean = expr.args.iter().all(|&arg| plan[arg].ty.dtype == expr.ty.dtype);
-    match expr.scalar {
-        Scalar::Call(Builtin::And) if all_boolean => {
-            expr.args.iter().flat_map(|&arg| conjuncts(plan, arg)).collect()
-        }
-        _ => vec![condition],
-    }
-}
-
 /// Puts a filter in a node's place, and the node below it.
 fn filter_result(plan: &mut Plan, node: NodeId, conditions: Vec<ExprId>) {
     if !conditions.is_empty() {
@@ -85,6 +74,7 @@ fn below(plan: &mut Plan, node: NodeId, condition: ExprId) -> Option<(NodeId, Ex
     let sources: HashMap<ColumnId, ColumnId> = match &plan[node].op {
         Op::Sort { limit: None, .. }
         | Op::WindowJoin { .. }
+        | Op::Graph(GraphOp::Fetch { .. })
         | Op::AsofJoin { inner: false, .. } => passed().collect(),
         Op::Join(join) => match join.op {
             JoinOp::Plain(JoinKind::Full) => return None,
@@ -98,7 +88,13 @@ fn below(plan: &mut Plan, node: NodeId, condition: ExprId) -> Option<(NodeId, Ex
             .chain(all.iter().filter_map(|&(column, expr)| Some((column, plan.as_column(expr)?))))
             .collect(),
         // These drop rows, which never reached the condition.
-        Op::Ungroup(_) | Op::AsofJoin { .. } if !plan[condition].can_fail => passed().collect(),
+        Op::Ungroup(_)
+        | Op::AsofJoin { .. }
+        | Op::Graph(GraphOp::Locate { .. } | GraphOp::Expand { .. } | GraphOp::Reach { .. })
+            if !plan[condition].can_fail =>
+        {
+            passed().collect()
+        }
         Op::Group { keys, .. } if !keys.is_empty() => {
             keys.iter().filter_map(|(column, expr)| Some((*column, key(expr)?))).collect()
         }

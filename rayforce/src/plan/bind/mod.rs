@@ -1,6 +1,7 @@
 //! Resolves names and checks types, turning a relation into a plan.
 
 mod change;
+mod graph;
 mod join;
 mod pivot;
 mod scope;
@@ -13,6 +14,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{ColumnId, ExprId, Inputs, NodeId, Op, Plan, Relation, Step, unknown_column};
 use crate::data::{ColumnType, DataType, Frame, Sym};
+use crate::graph::Nodes;
 use crate::runtime::{Result, bail};
 
 /// `run` computes a relation whose values decide the plan's columns, as a pivot's do.
@@ -26,6 +28,7 @@ pub(crate) fn bind(
         inputs: Inputs::default(),
         bound: HashMap::new(),
         qualified: HashSet::new(),
+        keys: HashMap::new(),
     };
     let Rows { node, names, .. } = binder.relation(relation)?;
     (binder.plan.root, binder.plan.result) = (node, names);
@@ -40,6 +43,8 @@ struct Binder<'b> {
     bound: HashMap<usize, Rows>,
     /// Every `alias.column`. A column's own name may have a dot too.
     qualified: HashSet<Sym>,
+    /// For a column of keys that came from a graph: its nodes, and the column of their numbers.
+    keys: HashMap<ColumnId, (Nodes, ColumnId)>,
 }
 
 type Names = Vec<(Sym, ColumnId)>;
@@ -95,7 +100,7 @@ impl Binder<'_> {
                 let inputs = done.split_off(done.len() - relation.inputs().len());
                 let rows = self.step(relation.step(), inputs)?;
                 // A scan costs nothing to repeat, and unshared it can take each reader's filters.
-                if !relation.inputs().is_empty() {
+                if !matches!(relation.step(), Step::Scan(_)) {
                     self.bound.insert(relation.identity(), rows.clone());
                 }
                 done.push(rows);
@@ -132,6 +137,7 @@ impl Binder<'_> {
             Step::Window(window) => self.window(input(), window),
             Step::Update(update) => self.update(input(), update),
             Step::Delete(filters) => self.delete(input(), filters),
+            Step::Graph(step) => self.graph(inputs.next(), step),
             Step::Pivot { .. } => unreachable!("a pivot runs its input instead of binding it"),
         }
     }

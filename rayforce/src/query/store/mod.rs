@@ -15,7 +15,7 @@ use super::{CsvOptions, Dynamic, Options, Query, Table};
 use crate::data::{Column, Domain, Field, Frame, Sym, Value};
 use crate::plan::{Expr, Relation, Step};
 use crate::runtime::{Context, Result, bail};
-use crate::store::tables::{self, Key, Place, Start, SymbolFiles, Transaction, single};
+use crate::store::tables::{self, Holding, Key, Place, Start, SymbolFiles, Transaction, single};
 
 /// The place on disk of a table whose rows are of type `S`. Making one touches no file.
 ///
@@ -224,7 +224,12 @@ impl Untyped {
     }
 
     fn open(&self) -> Result<Frame> {
-        self.view(tables::open(&self.options.context(), &self.place, self.only()?)?)
+        self.view(tables::open(
+            &self.options.context(),
+            &self.place,
+            self.only()?,
+            Holding::Mapped,
+        )?)
     }
 
     fn replace(&self, add: impl FnOnce(&mut Change) -> Result<()> + Send) -> Result<()> {

@@ -8,6 +8,7 @@ use arrow_buffer::Buffer;
 
 use super::column_writer::checksum;
 use super::format::{BLOCK_ROWS, ColumnFile, Magic, Summary, cannot, damaged};
+use super::open::Holding;
 use crate::data::word::KeyMap;
 use crate::data::{Column, DataType, Dictionary, Layout, get_or_try};
 use crate::runtime::Result;
@@ -46,10 +47,10 @@ impl ColumnReader {
         ColumnReader { bytes: bytes.into(), ..self }
     }
 
-    /// Mapping reads none of them.
-    pub(super) fn bytes(&self) -> Result<&Buffer> {
+    pub(super) fn hold(&self, holding: Holding) -> Result<&Buffer> {
+        let take = if holding == Holding::Mapped { file::map } else { file::copy };
         get_or_try(&self.bytes, || {
-            file::map(&self.path, self.entry.len).map_err(cannot("read", &self.path))
+            take(&self.path, self.entry.len).map_err(cannot("read", &self.path))
         })
     }
 
@@ -58,7 +59,7 @@ impl ColumnReader {
     }
 
     fn extent(&self, (start, len): (u64, u64)) -> Result<Buffer> {
-        let bytes = self.bytes()?;
+        let bytes = self.hold(Holding::Mapped)?;
         match start.checked_add(len) {
             Some(end) if end <= bytes.len() as u64 => {
                 Ok(bytes.slice_with_length(start as usize, len as usize))
@@ -69,7 +70,7 @@ impl ColumnReader {
 
     /// A block's buffers, not yet checked.
     pub(super) fn buffers(&self, block: usize) -> Result<Vec<Buffer>> {
-        let (bytes, expected) = (self.bytes()?, self.entry.len);
+        let (bytes, expected) = (self.hold(Holding::Mapped)?, self.entry.len);
         if (bytes.len() as u64) < expected {
             return Err(damaged(
                 &self.path,

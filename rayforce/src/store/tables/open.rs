@@ -8,15 +8,27 @@ use super::snapshot::Snapshot;
 use crate::data::Frame;
 use crate::runtime::{Context, Result};
 
-/// The table, or only one of its partitions. It reads manifests and maps files, but reads no column.
-pub(crate) fn open(ctx: &Context, place: &Place, only: Option<Key>) -> Result<Frame> {
+/// Whether a table's files are mapped, or read into memory as it is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Holding {
+    Mapped,
+    Copied,
+}
+
+/// The table, or only one of its partitions. Mapping it reads manifests, but no column.
+pub(crate) fn open(
+    ctx: &Context,
+    place: &Place,
+    only: Option<Key>,
+    holding: Holding,
+) -> Result<Frame> {
     let place = place.resolved()?;
     let (mut attempts, mut has_failed) = (0, false);
     loop {
         attempts += 1;
         // Readers wait for writers only when those keep overtaking them.
         let _lock = (attempts > 2).then(|| Lock::shared(&place.lock_path())).transpose()?;
-        match attempt(ctx, &place, only) {
+        match attempt(ctx, &place, only, holding) {
             Ok(Some(frame)) => return Ok(frame),
             Ok(None) => ctx.check_cancelled()?,
             // A commit can make a sound table look damaged for a moment.
@@ -27,7 +39,12 @@ pub(crate) fn open(ctx: &Context, place: &Place, only: Option<Key>) -> Result<Fr
 }
 
 /// `None` if a writer got in the way.
-fn attempt(ctx: &Context, place: &Place, only: Option<Key>) -> Result<Option<Frame>> {
+fn attempt(
+    ctx: &Context,
+    place: &Place,
+    only: Option<Key>,
+    holding: Holding,
+) -> Result<Option<Frame>> {
     let mut listing = Listing::of_root(place)?;
     let directories = directories(place)?;
     let manifests = ctx.map(&directories, |(_, directory)| directory.read(listing.commit()))?;
@@ -36,7 +53,7 @@ fn attempt(ctx: &Context, place: &Place, only: Option<Key>) -> Result<Option<Fra
     }
     let snapshot = Snapshot::new(place, &listing, only);
     let mapped =
-        snapshot.as_ref().map_err(Clone::clone).and_then(|snapshot| snapshot.map_ahead(ctx));
+        snapshot.as_ref().map_err(Clone::clone).and_then(|snapshot| snapshot.hold(ctx, holding));
     if Listing::of_root(place)?.parted != listing.parted {
         return Ok(None);
     }

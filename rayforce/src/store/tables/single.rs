@@ -1,6 +1,5 @@
 //! A column file that stands alone: one segment, then its symbols and its list of blocks.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,11 +35,7 @@ fn write(ctx: &Context, column: &Column, path: &Path) -> Result<()> {
 }
 
 pub(crate) fn load(ctx: &Context, path: &Path) -> Result<Column> {
-    let read = File::open(path).and_then(|file| {
-        let len = file.metadata()?.len();
-        file::read_aligned(file, len as usize)
-    });
-    checked(ctx, path, read.map_err(cannot("read", path))?)
+    checked(ctx, path, file::copy(path, u64::MAX).map_err(cannot("read", path))?)
 }
 
 pub(crate) fn map(ctx: &Context, path: &Path) -> Result<Column> {

@@ -10,6 +10,7 @@ use super::column_reader::ColumnReader;
 use super::format::{BLOCK_ROWS, Heading, Manifest, SymbolMark};
 use super::key::Key;
 use super::listing::{Listing, Partition};
+use super::open::Holding;
 use super::place::Place;
 use super::symbols::SymbolReader;
 use crate::data::{
@@ -108,8 +109,8 @@ impl Snapshot {
         }
     }
 
-    /// Maps its files, newest first, so that it keeps them when a commit removes their names.
-    pub(super) fn map_ahead(&self, ctx: &Context) -> Result<()> {
+    /// Takes hold of its files, newest first, so that it keeps them when a commit removes their names.
+    pub(super) fn hold(&self, ctx: &Context, holding: Holding) -> Result<()> {
         const FILES_PER_TASK: usize = 256;
         let readers: Vec<_> = self
             .segments
@@ -118,8 +119,9 @@ impl Snapshot {
             .flat_map(|segment| segment.readers.iter().flatten())
             .collect();
         let failures = ctx.map(readers.chunks(FILES_PER_TASK), |readers| {
-            let wanted = readers.iter().take_while(|_| file::can_map_ahead());
-            Ok(wanted.filter_map(|reader| reader.bytes().err()).last())
+            let wanted =
+                readers.iter().take_while(|_| holding == Holding::Copied || file::can_map_ahead());
+            Ok(wanted.filter_map(|reader| reader.hold(holding).err()).last())
         })?;
         failures.into_iter().flatten().next().map_or(Ok(()), Err)
     }
