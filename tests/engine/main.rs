@@ -3,6 +3,7 @@
 mod changes;
 mod columns;
 mod csv;
+mod graph;
 #[cfg(feature = "formats")]
 mod interchange;
 mod layout;

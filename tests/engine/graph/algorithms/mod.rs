@@ -1,0 +1,1 @@
+//! Each algorithm against a plain twin or a verifier.

@@ -1,0 +1,3 @@
+//! Graphs.
+
+mod algorithms;
