@@ -13,9 +13,15 @@ use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
 /// Makes a struct with named fields the row type of a table.
-#[proc_macro_derive(Table, attributes(table))]
+#[proc_macro_derive(Table, attributes(table, key))]
 pub fn derive_table(input: TokenStream) -> TokenStream {
     derive::table(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Makes a row type the edge of a graph.
+#[proc_macro_derive(Edge, attributes(from, to, weight))]
+pub fn derive_edge(input: TokenStream) -> TokenStream {
+    derive::edge(&parse_macro_input!(input as DeriveInput)).into()
 }
 
 /// Makes a newtype, or an enum without fields, a column type.

@@ -15,6 +15,8 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// Fields with no column, and their types.
     pub skipped: Vec<(Ident, TokenStream)>,
+    /// The position of its `#[key]` among the fields.
+    pub key: Option<usize>,
     /// What `ungroup` makes of it.
     pub ungrouped: TokenStream,
 }
@@ -134,6 +136,10 @@ impl Record {
             quote!(#private::Name { field: #name, column: #column })
         });
         let entries = entries(fields);
+        let keyed = self.key.map_or(quote!(#private::Missing), |key| {
+            let name = name_type(&fields[key].name());
+            quote!(#private::Hit<(Self, #name), #private::At<0>>)
+        });
         let defaults = skipped.iter().map(|(ident, ty)| {
             quote_spanned!(ty.span()=> #ident: <#ty as ::core::default::Default>::default())
         });
@@ -143,6 +149,7 @@ impl Record {
             impl<#(#params: ::rayforce::Cell),*> ::rayforce::Record for #name<#(#params),*> {
                 type Entries = #entries;
                 type Declared = #declared;
+                type Keyed = #keyed;
                 const NAMES: &'static [#private::Name] = &[#(#names),*];
                 const SHAPES: &'static [#private::Shape] = &[#(#cells::SHAPE),*];
 

@@ -52,7 +52,10 @@ pub use runtime::{
 pub use typed::ReadParquet;
 #[doc(hidden)]
 pub use typed::private as __private;
-pub use typed::{AlwaysFits, Cell, Col, Key, Param, ReadCsv, Readable, Record, Rows, Stored};
+pub use typed::{
+    AlwaysFits, Cell, Col, Edge, EdgeType, ForeignKey, Key, Node, Param, ReadCsv, Readable, Record,
+    Rows, Stored,
+};
 
 /// Each field must be a [`Cell`], and becomes a column of its name.
 ///
@@ -60,6 +63,7 @@ pub use typed::{AlwaysFits, Cell, Col, Key, Param, ReadCsv, Readable, Record, Ro
 /// |---|---|
 /// | `#[table(rename = "Unit Price")]` | Names the column in files and dynamic tables. `rayfall!` still uses the field's name. |
 /// | `#[table(scale = 2)]` | States the digits after the point of a `rust_decimal::Decimal`, which queries see as a [`Decimal`]. |
+/// | `#[key]` | The field identifies its row, which makes the struct a [`Node`]. It is no float, list or `Option`. |
 /// | `#[table(skip)]` | The field has no column, and is `Default::default()` in rows that come out. |
 ///
 /// ```
@@ -74,6 +78,32 @@ pub use typed::{AlwaysFits, Cell, Col, Key, Param, ReadCsv, Readable, Record, Ro
 /// assert!(table.rows().eq(items));
 /// ```
 pub use rayforce_macros::Table;
+
+/// The struct also needs `#[derive(Table)]`. Each row is an edge of a [`Graph`].
+///
+/// | Attribute | Effect |
+/// |---|---|
+/// | `#[from(Person)]` | The field holds the `#[key]` of the [`Node`] that the edge starts at, and has its type. |
+/// | `#[to(Product)]` | The same, for the node that it ends at. |
+/// | `#[weight]` | The field is a number, which the weighted algorithms use. At most one has this. |
+///
+/// ```
+/// use rayforce::prelude::*;
+///
+/// #[derive(Table)]
+/// struct Town { #[key] name: Sym }
+///
+/// #[derive(Table, Edge)]
+/// struct Road { #[from(Town)] start: Sym, #[to(Town)] end: Sym, #[weight] km: f64 }
+///
+/// let towns = Table::from_iter(["Ayr", "Ely"].map(|name| Town { name: name.into() }));
+/// let roads = Table::from_iter([Road { start: "Ayr".into(), end: "Ely".into(), km: 560.0 }]);
+/// let map = Graph::build(&roads, &towns, &towns)?;
+/// let next = rayfall!((select {from: (.graph.expand map 'Ayr) name: name km: _edge.km})).run()?;
+/// assert_eq!(next.values(|c| c.km), [560.0]);
+/// # Ok::<(), rayforce::RayError>(())
+/// ```
+pub use rayforce_macros::Edge;
 
 /// A newtype is stored as what it wraps, and a query cannot mix it with another newtype. An enum is
 /// stored as symbols, named after its variants or by `#[column(rename = "..")]`, and a query's
@@ -99,7 +129,8 @@ pub use rayforce_macros::Table;
 pub use rayforce_macros::Column;
 
 /// It gives a lazy [`Query`], which borrows nothing. `from:` names a table or a query with a row
-/// type, or holds another query: a `select`, a join, a `window`, an `update` and so on.
+/// type, or holds another query: a `select`, a join, a `window`, an `update`, a graph step
+/// such as `.graph.expand`, and so on.
 /// `#x` and `#(expr)` pass a [`Param`], and
 /// `(#f x)` calls a Rust function. The result's rows are those of the source if there are no
 /// outputs, the struct named by `into:`, or else a new struct with a field for each key and output.
@@ -130,7 +161,7 @@ pub mod prelude {
     #[cfg(feature = "parquet")]
     pub use crate::ReadParquet;
     pub use crate::{
-        Column, Date, Decimal, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time, Timespan,
-        Timestamp, rayfall,
+        Column, Date, Decimal, Edge, Graph, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time,
+        Timespan, Timestamp, rayfall,
     };
 }

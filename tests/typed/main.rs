@@ -9,9 +9,12 @@ mod fixtures;
 #[cfg(feature = "fields")]
 mod foreign;
 mod functions;
+mod graph_tables;
+mod graphs;
 mod joins;
 mod mistakes;
 mod newtypes;
 mod same_plans;
 mod select;
+mod social;
 mod windows;

@@ -24,7 +24,7 @@ fn quotes() -> Table<Quote> {
 
 /// The optimized plan. Columns of one name are numbered afresh as they appear, since an outer join's
 /// copy of a key is labelled `sym'` by the macro and `sym#2` by a session.
-fn optimized(explained: &str) -> String {
+pub fn optimized(explained: &str) -> String {
     let plan = explained.split_once("Optimized:\n").unwrap_or_else(|| panic!("{explained}")).1;
     let ends_word = |c: char| c.is_whitespace() || ",()[]".contains(c);
     let mut labels: HashMap<&str, Vec<&str>> = HashMap::new();

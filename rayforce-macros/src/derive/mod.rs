@@ -1,12 +1,16 @@
 //! The derives. On bad input each still emits impls, so that one mistake gives one error.
 
 mod column;
+mod edge;
 mod table;
 
 pub use column::column;
+pub use edge::edge;
 use rayforce_syntax::decimal::AnyDecimal;
-use syn::{Attribute, DeriveInput, LitInt, LitStr};
+use syn::{Attribute, DeriveInput, FieldsNamed, LitInt, LitStr};
 pub use table::table;
+
+use crate::record::Field;
 
 /// Collects mistakes, so that expansion can go on past them.
 #[derive(Default)]
@@ -24,6 +28,45 @@ impl Mistakes {
             self.add(&input.generics, format!("{what} cannot have type or lifetime parameters"));
         }
         concrete
+    }
+
+    /// The position among `columns` of the one field that has `#[mark]`, and that attribute.
+    fn marked<'f>(
+        &mut self,
+        named: &'f FieldsNamed,
+        columns: &[Field],
+        mark: &str,
+    ) -> Option<(usize, &'f Attribute)> {
+        let mut first = None;
+        for field in &named.named {
+            let position = columns.iter().position(|it| Some(&it.ident) == field.ident.as_ref());
+            for attr in field.attrs.iter().filter(|attr| attr.path().is_ident(mark)) {
+                match (position, first) {
+                    (None, _) => self.add(attr, format!("a skipped field cannot be `#[{mark}]`")),
+                    (_, Some(_)) => self.add(attr, format!("only one field can be `#[{mark}]`")),
+                    (Some(position), None) => first = Some((position, attr)),
+                }
+            }
+        }
+        first
+    }
+
+    /// [`Self::marked`], for an attribute that takes no arguments.
+    fn flagged(&mut self, named: &FieldsNamed, columns: &[Field], mark: &str) -> Option<usize> {
+        let (position, attr) = self.marked(named, columns, mark)?;
+        if attr.meta.require_path_only().is_err() {
+            self.add(attr, format!("`#[{mark}]` takes no arguments"));
+        }
+        Some(position)
+    }
+
+    /// Refuses marks that are on the struct, and not on a field.
+    fn check_unmarked(&mut self, input: &DeriveInput, marks: &[&str]) {
+        for attr in &input.attrs {
+            if let Some(mark) = marks.iter().find(|mark| attr.path().is_ident(mark)) {
+                self.add(attr, format!("`#[{mark}]` belongs on a field"));
+            }
+        }
     }
 
     /// Reads every `#[namespace(..)]`, in which only the `allowed` options may stand.

@@ -12,6 +12,7 @@ use crate::record::{Field, Record};
 pub fn table(input: &DeriveInput) -> TokenStream {
     let mut mistakes = Mistakes::default();
     mistakes.options(&input.attrs, "table", &[]);
+    mistakes.check_unmarked(input, &["key"]);
     let impls = match &input.data {
         _ if !mistakes.check_concrete(input, "a table's row") => stub(input),
         Data::Struct(DataStruct { fields: Fields::Named(fields), .. }) => {
@@ -29,7 +30,7 @@ pub fn table(input: &DeriveInput) -> TokenStream {
     quote!(#mistakes const _: () = { #impls };)
 }
 
-fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> Record {
+pub(super) fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> Record {
     let (mut fields, mut skipped, mut renames) = (Vec::new(), Vec::new(), Vec::new());
     for (field, ident) in named.named.iter().filter_map(|f| Some((f, f.ident.clone()?))) {
         let options = mistakes.options(&field.attrs, "table", &["rename", "scale", "skip"]);
@@ -61,7 +62,8 @@ fn parse(input: &DeriveInput, named: &FieldsNamed, mistakes: &mut Mistakes) -> R
     }
     let private = private(Span::call_site());
     let ungrouped = quote!(#private::Ungrouped<Self>);
-    Record { name: input.ident.clone(), params: Vec::new(), fields, skipped, ungrouped }
+    let key = mistakes.flagged(named, &fields, "key");
+    Record { name: input.ident.clone(), params: Vec::new(), fields, skipped, key, ungrouped }
 }
 
 fn expand(mut record: Record) -> TokenStream {
@@ -69,8 +71,19 @@ fn expand(mut record: Record) -> TokenStream {
     let tree = tree(&mut record.fields);
     let (name, impls) = (&record.name, record.expand());
     let markers = record.fields.iter().map(|field| marker(name, field));
+    let node = record.key.map(|position| {
+        let ty = &record.fields[position].ty;
+        quote! {
+            #[diagnostic::do_not_recommend]
+            impl ::rayforce::Node for #name {
+                type Key = #ty;
+                const KEY: usize = #position;
+            }
+        }
+    });
     quote! {
         #impls
+        #node
         #(#markers)*
 
         #[diagnostic::do_not_recommend]
@@ -156,6 +169,7 @@ fn stub(input: &DeriveInput) -> TokenStream {
         impl #params ::rayforce::Record for #name #args #bounds {
             type Entries = ();
             type Declared = ();
+            type Keyed = #private::Missing;
             const NAMES: &'static [#private::Name] = &[];
             const SHAPES: &'static [#private::Shape] = &[];
 

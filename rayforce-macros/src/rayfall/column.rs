@@ -17,9 +17,13 @@ pub struct Source {
     columns: Ident,
 }
 
+/// The aliases that graph steps give. Like a column's name, each lasts until the next such step.
+pub const ROLES: [&str; 4] = ["_edge", "_prev", "_first", "_goal"];
+
 /// An alias ends with its dot, so that it is never taken for a column.
-fn alias_type(alias: &str) -> TokenStream {
-    name_type(&format!("{alias}."))
+pub fn alias_type(alias: &str) -> TokenStream {
+    let (name, private) = (name_type(&format!("{alias}.")), private(Span::call_site()));
+    if ROLES.contains(&alias) { name } else { quote!(#private::Alias<#name>) }
 }
 
 impl Expansion {
@@ -62,14 +66,21 @@ impl Expansion {
         table: &Node,
     ) -> Result<Ident> {
         let alias = self.written(alias, "`(alias 't table)`")?;
-        if alias.text.contains(['.', '-']) {
-            return self.refuse(alias.span, "an alias is one word, such as `'t`");
-        }
         let span = self.span(Self::focus(table));
         let (table, name, module) = (self.table(table)?, alias_type(alias.text), private(span));
-        self.aliases.push(alias.text.to_owned());
+        self.declare_alias(alias)?;
         let table = placed(span, quote!(&#table));
         Ok(self.bind(quote_spanned!(span=> #module::alias::<#name, _>(#table))))
+    }
+
+    pub(super) fn declare_alias(&mut self, &Name { text, span }: &Name<'_, At>) -> Result<()> {
+        if text.contains(['.', '-']) {
+            return self.refuse(span, "an alias is one word, such as `'t`");
+        } else if ROLES.contains(&text) {
+            return self.refuse(span, format!("`{text}` is kept for graph steps"));
+        }
+        self.aliases.push(text.to_owned());
+        Ok(())
     }
 
     /// Binds the library's `Located` for `column` or `alias.column`.

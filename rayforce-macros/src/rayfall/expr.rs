@@ -1,7 +1,7 @@
 //! Expressions in a query.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use rayforce_syntax::decimal::AnyDecimal;
 use rayforce_syntax::{
     Builtin, Class, Form, Literal, NodeKind, Rule, Subquery, resolve, vector_item, vector_literal,
@@ -10,7 +10,7 @@ use syn::Result;
 
 use super::column::Source;
 use super::select::Bound;
-use super::{At, Expansion, Node, borrow, call, literal};
+use super::{At, Expansion, Node, borrow, call, literal, variant};
 use crate::names::{hash, private};
 use crate::rules::{checker, null_marker, nullability};
 
@@ -46,6 +46,8 @@ pub enum Clause {
     JoinOutput,
     /// A join's condition.
     On,
+    /// A condition or an estimate inside a graph step.
+    Hop,
     /// An output of `update` or `window`, whose aggregates cover the row's group or frame.
     Framed {
         may_be_empty: bool,
@@ -56,6 +58,15 @@ impl Clause {
     /// Whether it has one value for many rows.
     pub fn is_grouped(self) -> bool {
         matches!(self, Clause::GroupedOutput | Clause::JoinOutput)
+    }
+
+    /// Why it can look at no other rows, if that is so.
+    pub fn narrowness(self) -> Option<&'static str> {
+        match self {
+            Clause::On => Some("`on:` sees one pair of rows"),
+            Clause::Hop => Some("an expression in a graph step sees one edge or node"),
+            _ => None,
+        }
     }
 
     fn may_be_empty(self) -> bool {
@@ -211,9 +222,10 @@ impl Expansion {
         } else if aggregates && names.clause == Clause::By {
             return self
                 .refuse(at, format!("a key cannot use `{name}`; compute it in an inner select"));
-        } else if (aggregates || class == Class::Running) && names.clause == Clause::On {
-            return self
-                .refuse(at, format!("`on:` sees one pair of rows, so it cannot use `{name}`"));
+        } else if (aggregates || class == Class::Running)
+            && let Some(why) = names.clause.narrowness()
+        {
+            return self.refuse(at, format!("{why}, so it cannot use `{name}`"));
         } else if class == Class::Variadic && args.len() < 2 {
             return self.refuse(at, format!("`{name}` needs at least two arguments"));
         }
@@ -244,7 +256,7 @@ impl Expansion {
 
         let mut apply = |operands| self.apply(builtin, span, operands, names.clause.may_be_empty());
         let Value { local, level } = match builtin {
-            _ if args.is_empty() => self.constant(span, "count_rows", builtin_path(builtin)),
+            _ if args.is_empty() => self.constant(span, "count_rows", variant("Builtin", &builtin)),
             Builtin::If => self.branches(span, operands),
             _ if class == Class::Variadic => {
                 let first = operands.remove(0);
@@ -301,7 +313,7 @@ impl Expansion {
         let (module, checker) = (private(span), checker(signature.rule, span));
         let checked = quote_spanned!(span=> #module::rules::#checker(#operands));
         let (nulls, empty) = (null_marker(signature.nulls), nullability(may_be_empty));
-        let (module, builtin) = (private(Span::call_site()), builtin_path(builtin));
+        let (module, builtin) = (private(Span::call_site()), variant("Builtin", &builtin));
         let local = self.bind(quote! {
             #module::call::<#module::rules::#nulls, #module::#empty, _, _>(#builtin, #checked)
         });
@@ -377,16 +389,22 @@ impl Expansion {
     }
 
     fn written_set(&mut self, span: Span, items: &[Node]) -> Result<Value> {
-        if !items.iter().any(|item| matches!(item.kind, NodeKind::Host(_))) {
+        let function = if items.iter().any(is_host) { "param_set" } else { "literal_set" };
+        Ok(self.constant(span, function, self.vector(span, items)?))
+    }
+
+    /// A reference to the items of `[a #b]`.
+    pub(super) fn vector(&self, span: Span, items: &[Node]) -> Result<TokenStream> {
+        if !items.iter().any(is_host) {
             let (dtype, atoms) = self.checked(vector_literal(items))?;
-            return Ok(self.constant(span, "literal_set", literal::vector(dtype, &atoms)));
+            return Ok(literal::vector(dtype, &atoms));
         }
         let item = |node| match self.checked(vector_item(node))?.form {
             Form::Literal(atom) => Ok(borrow(literal::atom(&atom))),
             _ => Ok(borrow(self.host(node.span))),
         };
         let items = items.iter().map(item).collect::<Result<Vec<_>>>()?;
-        Ok(self.constant(span, "param_set", quote_spanned!(span=> &[#(#items),*])))
+        Ok(quote_spanned!(span=> &[#(#items),*]))
     }
 
     /// A call of a Rust function, or a mistake.
@@ -434,10 +452,8 @@ impl Expansion {
     }
 }
 
-fn builtin_path(builtin: Builtin) -> TokenStream {
-    let (module, variant) =
-        (private(Span::call_site()), format_ident!("{}", format!("{builtin:?}")));
-    quote!(#module::Builtin::#variant)
+fn is_host(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::Host(_))
 }
 
 fn highest<'v>(values: impl Iterator<Item = &'v Value>) -> Level {

@@ -138,8 +138,8 @@ impl Expansion {
         at: At,
         names: Names<'_>,
     ) -> Result<Value> {
-        if names.clause == Clause::On {
-            return self.refuse(at, "`on:` sees one pair of rows, so it cannot hold a subquery");
+        if let Some(why) = names.clause.narrowness() {
+            return self.refuse(at, format!("{why}, so it cannot hold a subquery"));
         }
         let (query, span) = (self.table(table)?, self.span(Self::focus(table)));
         if let Subquery::Exists(keys, on) = asked {

@@ -4,12 +4,12 @@
 //! Rayfall text would read in another way.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use rayforce_syntax::{Bracket, Builtin, TABLE_FORMS, Token};
+use rayforce_syntax::{Bracket, Builtin, TABLE_FORMS, Token, graph_forms};
 use syn::ext::IdentExt;
 use syn::{Error, Lit, Result};
 
 /// Heads of the forms that are neither builtins nor tables.
-const FORMS: [&str; 4] = ["as", "list", "scalar", "exists"];
+const FORMS: [&str; 5] = ["as", "list", "scalar", "exists", ".graph.where"];
 
 /// A query's tokens. The span of each, and the index of each host value, is its position.
 #[derive(Default)]
@@ -208,7 +208,7 @@ fn known_head(trees: &[TokenTree]) -> usize {
     let is_known = |word: String| {
         Builtin::from_name(&word).is_some()
             || FORMS.contains(&&*word)
-            || TABLE_FORMS.iter().any(|(head, _)| *head == word)
+            || TABLE_FORMS.iter().copied().chain(graph_forms()).any(|(head, _)| head == word)
     };
     (1..=flat.count()).rev().find(|&len| is_known(spell(&trees[..len]))).unwrap_or(0)
 }
@@ -263,6 +263,9 @@ mod tests {
             "[42i 7h 0x1f 1e6 1e+300 1.5E-3]",
             "(nil? ts.date)",
             "(-> t (inner-asof-join {a: q.b} r) (window-join1 [k]) (union-all u))",
+            "(.graph.var-expand (.graph.where g (> _edge.at 1)) -1 1 2 {where: (< _prev.x x)})",
+            "(-> g (.graph.louvain-levels) (.graph.k-shortest 1 2 3) (.graph.at g 'a._dst))",
+            "(.graph.match (g a b) (self.h b c 2))",
             "(not-in type [a b])",
             "(count-valid (!= x \"a\\n\"))",
             "(select {from:t where:(>= a 1) by:'k \"desc\":x take:-3})",

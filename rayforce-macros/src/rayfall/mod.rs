@@ -6,6 +6,7 @@
 mod change;
 mod column;
 mod expr;
+mod graph;
 mod join;
 mod lexer;
 mod literal;
@@ -14,7 +15,7 @@ mod select;
 mod window;
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use rayforce_syntax::{Argument, NodeKind, SyntaxError, TableForm, parse_next};
 use syn::spanned::Spanned;
 use syn::{Error, Result};
@@ -28,7 +29,8 @@ type Node = rayforce_syntax::Node<At>;
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let Tokens { tokens, sources } = Tokens::lex(input)?;
-    let mut out = Expansion { sources, steps: Vec::new(), aliases: Vec::new() };
+    let aliases = column::ROLES.map(str::to_owned).into();
+    let mut out = Expansion { sources, steps: Vec::new(), aliases };
     let mut lexed = tokens.into_iter().zip(0..).map(Ok);
     let Some(parsed) = parse_next(&mut lexed) else {
         return Err(Error::new(
@@ -40,7 +42,10 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     if let Some(Ok((_, at))) = lexed.next() {
         return out.refuse(at, "`rayfall!` takes one query, in brackets: `(select {from: t})`");
     }
-    let query = out.table(&node)?;
+    let query = match node.as_call() {
+        Some((".graph.where", _)) => out.view(&node)?,
+        _ => out.table(&node)?,
+    };
     let steps = out.steps;
     Ok(quote!({ #(#steps)* #query }))
 }
@@ -48,13 +53,17 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
 struct Expansion {
     sources: Vec<Vec<TokenTree>>,
     steps: Vec<TokenStream>,
-    /// Those that this query has given so far.
+    /// The roles, and those that this query has given so far.
     aliases: Vec<String>,
 }
 
 impl Expansion {
     fn span(&self, at: At) -> Span {
-        self.sources[at][0].span()
+        match &self.sources[at][..] {
+            // A head such as `.graph.expand` is known by its last part.
+            [TokenTree::Punct(dot), _, _, name, ..] if dot.as_char() == '.' => name.span(),
+            trees => trees[0].span(),
+        }
     }
 
     fn source(&self, at: At) -> TokenStream {
@@ -117,7 +126,7 @@ impl Expansion {
         };
         match form {
             TableForm::Chain(nested) => self.table(&nested),
-            TableForm::Graph(_) => self.refuse(at, "graphs are not built yet"),
+            TableForm::Graph(form) => self.graph_form(&form, at),
             TableForm::Select(clauses) => self.select(&clauses, span),
             TableForm::Ungroup(table) => self.whole_table(span, "ungroup", table),
             TableForm::Distinct(table) => self.whole_table(span, "distinct", table),
@@ -163,4 +172,11 @@ fn borrow(value: TokenStream) -> TokenStream {
 /// A local as an argument whose errors point at `span`, rather than at the whole macro.
 fn placed(span: Span, local: impl ToTokens) -> TokenStream {
     quote_spanned!(span=> ::core::convert::identity(#local))
+}
+
+/// The path of a variant of one of the grammar's enums.
+fn variant(of: &str, variant: &impl std::fmt::Debug) -> TokenStream {
+    let private = private(Span::call_site());
+    let (of, variant) = (format_ident!("{of}"), format_ident!("{}", format!("{variant:?}")));
+    quote!(#private::#of::#variant)
 }

@@ -24,6 +24,7 @@ pub fn row_type(outputs: Vec<(String, Ident, Ident)>) -> TokenStream {
         params: params.clone(),
         fields,
         skipped: Vec::new(),
+        key: None,
         ungrouped: quote!(Row<#(<#params as ::rayforce::Cell>::Item),*>),
     };
     let (impls, serde) = (record.expand(), quote!(#private::serde));

@@ -10,8 +10,8 @@ use super::scope::{Columns, Scope};
 use crate::data::DataType;
 
 type FoundIn<S, Name> = <S as Find<Name>>::Found;
-type Inside<F, P> = <F as Found>::Inside<P>;
-type Either<F, Yes, No> = <F as Found>::Either<Yes, No>;
+pub(super) type Inside<F, P> = <F as Found>::Inside<P>;
+pub(super) type Either<F, Yes, No> = <F as Found>::Either<Yes, No>;
 
 /// The rows of `S`, whose columns may also be called `alias.column`.
 pub struct Aliased<S, Alias>(PhantomData<(S, Alias)>);

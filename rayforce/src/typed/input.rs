@@ -70,7 +70,12 @@ fn project(input: Relation, layout: &Layout, new: &[Sym], old: &[Sym]) -> Relati
     input.then(Step::Select(Select { outputs, ..Select::default() }))
 }
 
-fn arrange(result: Relation, layout: &Layout, names: &[Sym], present: &[Sym]) -> Relation {
+pub(super) fn arrange(
+    result: Relation,
+    layout: &Layout,
+    names: &[Sym],
+    present: &[Sym],
+) -> Relation {
     let columns = layout.columns();
     match columns == names && layout.order().map(|position| &names[position]).eq(present) {
         true => result,

@@ -54,6 +54,14 @@ impl Layout {
         self
     }
 
+    /// The same columns as spare ones that no bare name means, with this before their names.
+    pub(super) fn hidden(mut self, prefix: &str) -> Layout {
+        for slot in &mut self.slots {
+            *slot = Slot { field: None, column: format!("{prefix}{}", slot.column).into() };
+        }
+        Layout { slots: self.slots, shown: Vec::new() }
+    }
+
     pub(super) fn joined(mut self, mut right: Layout, keys: &[usize]) -> Layout {
         let (mut taken, theirs) = (self.shown_names(), right.shown_names());
         for position in right.shown {

@@ -16,6 +16,9 @@ pub struct Digit<const N: u8, Rest>(PhantomData<Rest>);
 pub type Digits<const A: u8, const B: u8, const C: u8, const D: u8, Rest = ()> =
     Digit<A, Digit<B, Digit<C, Digit<D, Rest>>>>;
 
+/// The name of an alias. It is no column's, and it outlasts a graph step.
+pub struct Alias<Name>(PhantomData<Name>);
+
 /// Compares two names, as far as their first difference.
 pub trait SameName<Other> {
     /// `Yes` if they are the same, and otherwise [`Missing`].
@@ -24,6 +27,18 @@ pub trait SameName<Other> {
 
 impl SameName<()> for () {
     type Then<Yes: Found> = Yes;
+}
+
+impl<A: SameName<B>, B> SameName<Alias<B>> for Alias<A> {
+    type Then<Yes: Found> = A::Then<Yes>;
+}
+
+impl<A, const N: u8, B> SameName<Digit<N, B>> for Alias<A> {
+    type Then<Yes: Found> = Missing;
+}
+
+impl<const N: u8, A, B> SameName<Alias<B>> for Digit<N, A> {
+    type Then<Yes: Found> = Missing;
 }
 
 macro_rules! compare_digits {
@@ -118,7 +133,11 @@ impl<Name, A: Find<Name>, B: Find<Name>> Find<Name> for (A, B) {
 /// A tuple of sixteen trees holds each name in the one for its first digit, so a search skips the
 /// others.
 macro_rules! buckets {
-    ([$($earlier:ident)*]) => {};
+    ([$($all:ident)*]) => {
+        impl<Name, $($all),*> Find<Alias<Name>> for ($($all),*) {
+            type Found = Missing;
+        }
+    };
     ([$($earlier:ident)*] $digit:literal $bucket:ident $($next:literal $later:ident)*) => {
         impl<Rest, $($earlier,)* $bucket: Find<Digit<$digit, Rest>>, $($later),*>
             Find<Digit<$digit, Rest>> for ($($earlier,)* $bucket, $($later),*)

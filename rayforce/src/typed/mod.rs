@@ -12,6 +12,7 @@ mod csv;
 mod expr;
 mod foreign;
 mod function;
+mod graph;
 mod input;
 mod into;
 mod join;
@@ -30,6 +31,7 @@ mod window;
 
 pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
+pub use graph::{Edge, EdgeType, ForeignKey, Node};
 #[cfg(feature = "parquet")]
 pub use parquet::ReadParquet;
 pub use record::{AlwaysFits, Readable, Record, Rows};
@@ -40,7 +42,7 @@ pub use update::Key;
 /// Not an API: generated code names these, and they change without notice.
 #[allow(missing_docs, reason = "hidden")]
 pub mod private {
-    pub use rayforce_syntax::Builtin;
+    pub use rayforce_syntax::{Algorithm, Builtin, Walk};
     pub use serde;
 
     pub use super::atoms::{List, Null};
@@ -50,6 +52,10 @@ pub mod private {
     pub use super::expr::*;
     pub use super::foreign::AtScale;
     pub use super::function::*;
+    pub use super::graph::keys::*;
+    pub use super::graph::steps::*;
+    pub use super::graph::trail::*;
+    pub use super::graph::{Unweighted, WeightAt};
     pub use super::input::*;
     pub use super::into::*;
     pub use super::join::*;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::cell::{Cell, Holdable};
 use super::codec::{RowReader, Writer, decode, decode_column};
 use super::layout::Name;
+use super::lookup::Found;
 use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
 use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive};
@@ -27,6 +28,9 @@ pub trait Record: Scope<This = Self> + Sized {
     /// A tree of the types that its fields are declared with.
     #[doc(hidden)]
     type Declared;
+    /// A hit for itself and the name of its `#[key]`, if it has one.
+    #[doc(hidden)]
+    type Keyed: Found;
     #[doc(hidden)]
     const NAMES: &'static [Name];
     #[doc(hidden)]
