@@ -14,6 +14,9 @@ mod builder {}
 #[doc = include_str!("rayfall.md")]
 mod rayfall {}
 
+#[doc = include_str!("graphs.md")]
+mod graphs {}
+
 #[doc = include_str!("csv.md")]
 mod csv {}
 
