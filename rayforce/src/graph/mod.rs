@@ -3,12 +3,14 @@
 //! Here a node is its row in a table of nodes, and an edge its row in a table of edges.
 
 pub(crate) mod algorithms;
+mod bitmap;
 mod csr;
 mod layers;
 mod network;
 pub(crate) mod pattern;
 mod topology;
 
+pub(crate) use bitmap::Bitmap;
 pub(crate) use csr::Csr;
 pub(crate) use layers::{Layers, Neighbours};
 pub(crate) use network::{Network, Nodes};

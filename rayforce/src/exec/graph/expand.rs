@@ -6,9 +6,10 @@ use rayforce_syntax::Direction;
 
 use super::super::Run;
 use super::super::stream::Stream;
-use super::local::{Bitmap, passing};
+use super::local::passing;
 use super::{Starts, numbers};
 use crate::data::ranges;
+use crate::graph::Bitmap;
 use crate::plan::ColumnId;
 use crate::plan::graph::{Hop, Local};
 use crate::runtime::Result;
@@ -85,7 +86,7 @@ fn useful_nodes(run: &Run, ahead: &[(Hop, Local)], rows: usize) -> Result<Option
         let is_cheap = network.nodes[far].len() as f64 <= 4.0 * at_stake;
         let own = if is_cheap { passing(run, &network.nodes[far].table, filter)? } else { None };
         if let Some((useful, own)) = useful.as_mut().zip(own.as_ref()) {
-            useful.0.iter_mut().zip(&own.0).for_each(|(word, own)| *word &= own);
+            useful.intersect(own);
         }
         useful = useful.or(own);
         if index == 0 {

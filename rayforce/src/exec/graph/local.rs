@@ -7,37 +7,9 @@ use super::super::flow::Flow;
 use super::super::stream::{Rows, Stream};
 use crate::data::word::Width;
 use crate::data::{Column, DataType, Frame};
-use crate::graph::{Network, Topology};
+use crate::graph::{Bitmap, Network, Topology};
 use crate::plan::graph::{Local, Role};
 use crate::runtime::{Context, Result};
-
-/// A set of rows.
-pub(super) struct Bitmap(pub(super) Vec<u64>);
-
-impl Bitmap {
-    pub(super) fn empty(len: usize) -> Bitmap {
-        Bitmap(vec![0; len.div_ceil(64)])
-    }
-
-    #[inline]
-    pub(super) fn has(&self, row: u32) -> bool {
-        self.0[row as usize / 64] >> (row % 64) & 1 == 1
-    }
-
-    #[inline]
-    pub(super) fn set(&mut self, row: u32, on: bool) {
-        let word = &mut self.0[row as usize / 64];
-        *word = *word & !(1 << (row % 64)) | u64::from(on) << (row % 64);
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
-        arrow_buffer::bit_iterator::BitIndexU32Iterator::new(
-            bytemuck::cast_slice(&self.0),
-            0,
-            self.0.len() * 64,
-        )
-    }
-}
 
 /// The rows of a table that pass, or `None` if there is no condition.
 pub(super) fn passing(run: &Run, table: &Frame, filter: &Local) -> Result<Option<Bitmap>> {

@@ -44,7 +44,7 @@ pub(super) fn run(run: &Run, Pattern { variables, links, counted }: &Pattern) ->
                 .collect(),
             orders: variable.orders.clone(),
             ranks: ranks[place].as_deref(),
-            allowed: allowed[place].as_ref().map(|nodes| &nodes.0[..]),
+            allowed: allowed[place].as_ref(),
         }
     });
     let listed = counted.map_or(variables.len(), |(listed, _)| listed);

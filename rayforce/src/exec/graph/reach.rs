@@ -2,10 +2,10 @@
 
 use super::super::Run;
 use super::super::stream::Stream;
-use super::local::{Bitmap, HopFilter};
+use super::local::HopFilter;
 use super::{Starts, joined};
 use crate::data::ranges;
-use crate::graph::{Neighbours, algorithms};
+use crate::graph::{Bitmap, Neighbours, algorithms};
 use crate::plan::ColumnId;
 use crate::plan::graph::{Hop, Local, Role};
 use crate::runtime::{Context, Result};

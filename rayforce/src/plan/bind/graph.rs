@@ -418,7 +418,15 @@ impl Binder<'_> {
             Vec::<&Sym>::new(),
             Pattern { variables: Vec::new(), links: Vec::new(), counted: None },
         );
-        for (view, ends, direction) in written {
+        if written.len() > MOST_VARIABLES * MOST_VARIABLES {
+            bail!(Limit, "a pattern may have {} edges", MOST_VARIABLES * MOST_VARIABLES);
+        }
+        let mut waiting: Vec<_> = written.iter().collect();
+        while !waiting.is_empty() {
+            // A variable with no link to an earlier one would try every node.
+            let is_linked =
+                waiting.iter().position(|(_, ends, _)| ends.iter().any(|end| names.contains(&end)));
+            let (view, ends, direction) = waiting.remove(is_linked.unwrap_or(0));
             let (hop, mut places) = (self.hop(view, *direction, false)?, [0; 2]);
             for ((name, side), place) in ends.iter().zip(hop.sides()).zip(&mut places) {
                 *place = names.iter().position(|known| *known == name).unwrap_or(names.len());
@@ -458,9 +466,11 @@ impl Binder<'_> {
         }
         let mut made = Made::default();
         self.add(&mut made, GraphOp::Match(pattern.clone()));
-        for (name, PatternVariable { node, set: (graph, side), .. }) in
-            names.into_iter().zip(pattern.variables)
-        {
+        let mut variables: Vec<_> = names.into_iter().zip(pattern.variables).collect();
+        variables.sort_by_key(|(name, _)| {
+            written.iter().flat_map(|(_, ends, _)| ends).position(|end| end == *name)
+        });
+        for (name, PatternVariable { node, set: (graph, side), .. }) in variables {
             self.fetch_key(&mut made, &self.nodes(graph, side), node, name);
             let own = self.fetch_node(&mut made, graph, side, node, &format!("{name}."));
             made.dotted.extend(own);
