@@ -105,6 +105,21 @@ fn traversals_agree_with_text() {
 }
 
 #[test]
+fn patterns_agree_with_text() {
+    let all @ Social { knows, bought, .. } = &social();
+    let queries = typed! {
+        (.graph.match (knows a b) (knows b c) (knows c a))
+        (select {from: (.graph.match (knows a b 2) (bought a p) (bought p b 1))
+            where: (< a b) a: a.name b: b.name price: p.price})
+        (select {from: (.graph.match ((.graph.where knows (< time 9)) a b) (knows b c))
+            by: a n: (count)})
+        (-> (.graph.match (knows a b) (knows b a)) (.graph.at bought 'b) (.graph.expand bought)
+            (select {friend: a.name sku: sku}))
+    };
+    assert_like_text(all, &queries);
+}
+
+#[test]
 fn algorithms_agree_with_text() {
     let all @ Social { knows, bought, .. } = &social();
     let queries = typed! {
@@ -150,6 +165,14 @@ fn algorithms_give_rows_and_take_rust_values() {
     }
     let lightest = rayfall!((.graph.mst knows)).run().unwrap().rows().next().unwrap();
     assert_eq!((lightest._src, lightest._dst, lightest._weight), (10, 20, 0.5));
+}
+
+#[test]
+fn a_pattern_gives_rows_of_keys() {
+    let Social { knows, bought, .. } = social();
+    let shared = rayfall!((.graph.match (knows a b) (bought a p) (bought b p))).run().unwrap();
+    let found: Vec<_> = shared.rows().map(|row| (row.a, row.b, row.p)).collect();
+    assert_eq!(found, [(10, 20, Sym::new("tea"))]);
 }
 
 #[test]
