@@ -62,6 +62,9 @@ impl Guide<'_, '_> {
 
     fn check_edges(&mut self, node: u32) -> Result<()> {
         let here = self.at(node)?;
+        if here == 0.0 {
+            return Ok(());
+        }
         for (target, weight) in self.rows.edges(node).filter(|&(_, weight)| weight < here) {
             let there = self.at(target)?;
             if here > (weight + there) * (1.0 + TOLERANCE) {

@@ -6,17 +6,15 @@
 
 use super::Topology;
 use super::columns::{by_node, floats, tabulated};
-use crate::data::{Column, ranges};
+use crate::data::Column;
 use crate::graph::topology::{Ranked, Rows};
 use crate::runtime::hints::prefetch;
 use crate::runtime::{Context, Result};
 
-const NODES_PER_TASK: usize = 512;
-
 pub(super) fn run(ctx: &Context, graph: &Topology) -> Result<Vec<Column>> {
     let (Ranked { ranks, rows }, count) = (graph.towards_hubs(ctx)?, graph.node_count());
     let start = || Ok((ctx.filled(count, 0_u8)?, ctx.filled(count, 0_u64)?, Vec::new()));
-    let (states, _) = ctx.map_with(ranges(0..count, NODES_PER_TASK), start, |state, corners| {
+    let (states, _) = ctx.map_with(rows.tasks(), start, |state, corners| {
         let (sides, credits, closing) = (&mut *state.0, &mut *state.1, &mut state.2);
         corners.for_each(|corner| credit_triangles(rows, corner as u32, sides, credits, closing));
         Ok(())

@@ -21,7 +21,7 @@ use crate::runtime::{Context, Result, Scratch};
 const WINDOW: usize = 4096;
 const PROBES: usize = 255;
 const EDGES_PER_TASK: usize = 8 << 10;
-const LEAST_PARALLEL_EDGES: usize = 8 * EDGES_PER_TASK;
+const LEAST_PARALLEL_EDGES: usize = 2 * EDGES_PER_TASK;
 /// Improvements are applied at least this often, so that few of those listed are out of date.
 const TASKS_PER_WAVE: usize = 64;
 const MOST_SCANS_PER_EDGE: usize = 4;
@@ -139,7 +139,7 @@ impl Stepper<'_> {
             && (offer.distance < known || offer.hops < self.hops[offer.node as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     fn accept(&mut self, offer: Offer) {
         if self.improves(offer) {
             self.distances[offer.node as usize] = offer.distance;
@@ -149,7 +149,11 @@ impl Stepper<'_> {
     }
 
     fn scan(&mut self, round: &[Offer]) {
-        extend(self.rows, round, |offer| self.accept(offer));
+        for offer in prefetched(self.rows, round) {
+            for (target, weight) in self.rows.edges(offer.node) {
+                self.accept(Offer::new(target, offer.cost().after(weight)));
+            }
+        }
     }
 
     fn scan_in_parallel(&mut self, ctx: &Context, round: &[Offer]) -> Result<()> {
@@ -160,35 +164,63 @@ impl Stepper<'_> {
             edges >= EDGES_PER_TASK
         }));
         for wave in tasks.chunks(TASKS_PER_WAVE) {
-            let found = ctx.map(wave, |task| {
-                let mut found = Vec::with_capacity(EDGES_PER_TASK / 4);
-                extend(self.rows, task, |offer| {
-                    if self.improves(offer) {
-                        found.push(offer);
+            let (rows, distances) = (self.rows, &*self.distances);
+            let found = ctx.map(wave, |task| Ok(no_dearer(rows, distances, task)))?;
+            for found in &found {
+                for (at, &offer) in found.iter().enumerate() {
+                    if let Some(soon) = found.get(at + 2 * LOOK_AHEAD) {
+                        prefetch(self.distances, soon.node as usize);
+                        prefetch(self.hops, soon.node as usize);
                     }
-                });
-                Ok(found)
-            })?;
-            found.iter().flatten().for_each(|&offer| self.accept(offer));
+                    self.accept(offer);
+                }
+            }
         }
         Ok(())
     }
 }
 
-/// Visits each path that is one edge longer than one of these.
+/// Each of these offers, while the edges of a later one are loaded.
 #[inline]
-fn extend(rows: Weighted, offers: &[Offer], mut visit: impl FnMut(Offer)) {
-    for (at, offer) in offers.iter().enumerate() {
-        if let Some(soon) = offers.get(at + LOOK_AHEAD) {
-            let first = rows.offsets[soon.node as usize] as usize;
-            prefetch(rows.targets, first);
-            prefetch(rows.weights, first);
-            prefetch(rows.weights, first + 8);
+fn prefetched<'o>(rows: Weighted<'o>, offers: &'o [Offer]) -> impl Iterator<Item = Offer> {
+    /// A row's first edges. The processor finds the rest of a long one itself.
+    const LOADED_EDGES: usize = 64;
+    offers.iter().enumerate().map(move |(at, &offer)| {
+        if let Some(later) = offers.get(at + 2 * LOOK_AHEAD) {
+            prefetch(rows.offsets, later.node as usize);
         }
-        for (target, weight) in rows.edges(offer.node) {
-            visit(Offer::new(target, offer.cost().after(weight)));
+        if let Some(soon) = offers.get(at + LOOK_AHEAD) {
+            for edge in rows.span(soon.node).take(LOADED_EDGES).step_by(8) {
+                prefetch(rows.targets, edge);
+                prefetch(rows.weights, edge);
+            }
+        }
+        offer
+    })
+}
+
+/// The paths one edge longer than these that are no dearer than what is known. It does not branch on
+/// that, so many distances load at once.
+fn no_dearer(rows: Weighted, distances: &[f64], offers: &[Offer]) -> Vec<Offer> {
+    const BATCH: usize = 256;
+    let (mut found, mut batch) = (Vec::new(), [Offer::new(0, Cost::ZERO); 2 * BATCH]);
+    let mut len = 0;
+    for offer in prefetched(rows, offers) {
+        let span = rows.span(offer.node);
+        let pieces = rows.targets[span.clone()].chunks(BATCH).zip(rows.weights[span].chunks(BATCH));
+        for (targets, weights) in pieces {
+            for (&target, &weight) in targets.iter().zip(weights) {
+                let cost = offer.cost().after(weight);
+                batch[len % batch.len()] = Offer::new(target, cost);
+                len += usize::from(cost.distance <= distances[target as usize]);
+            }
+            if len >= BATCH {
+                found.extend_from_slice(&batch[..std::mem::take(&mut len)]);
+            }
         }
     }
+    found.extend_from_slice(&batch[..len]);
+    found
 }
 
 struct Buckets {

@@ -4,6 +4,7 @@
 //! weight are taken by source, and then by destination.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,6 +20,7 @@ use crate::runtime::{Context, Result, Scratch};
 
 const PROBES: usize = 1024;
 const BAND_GROWTH: usize = 8;
+const EDGES_PER_CHECK: usize = 256 << 10;
 const LOOK_AHEAD: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -77,6 +79,7 @@ fn joining_below(
     forest: Forest,
     (heaviest, last): Rank,
 ) -> Result<Scratch<Edge>> {
+    let held = AtomicUsize::new(0);
     let find = |nodes: Range<usize>| {
         let mut found = Vec::new();
         for node in nodes.start as u32..nodes.end as u32 {
@@ -87,6 +90,10 @@ fn joining_below(
                     found.push(Edge { ends: [node, target], weight });
                 }
             }
+        }
+        let before = held.fetch_add(found.len(), Relaxed);
+        if before / EDGES_PER_CHECK != (before + found.len()) / EDGES_PER_CHECK {
+            ctx.check_room::<Edge>(before + found.len())?;
         }
         Ok(found)
     };
