@@ -242,7 +242,7 @@ impl Expansion {
             let (span, hash) = (self.span(*at), hash(name));
             let (module, cell) = (private(span), call(span, "cell", quote!(&#local)));
             let assignment =
-                quote_spanned!(span=> #module::field::<#hash, _, _, _>(&#unfilled, #cell));
+                quote_spanned!(span=> #module::into_field::<#hash, _, _, _>(&#unfilled, #cell));
             unfilled = self.bind_call(span, "assign", quote!(&#unfilled, #assignment));
         }
         Ok(placed(self.span(at), unfilled))

@@ -108,7 +108,7 @@ pub fn target<R: Target>() -> Unfilled<R::Row, R::Fields> {
 pub struct Assignment<C, T, Path>(PhantomData<(C, T, Path)>);
 
 /// Finds the field for an output.
-pub fn field<const NAME: u64, R: Has<NAME>, Fields, C>(
+pub fn into_field<const NAME: u64, R: Has<NAME>, Fields, C>(
     _: &Unfilled<R, Fields>,
     _: PhantomData<C>,
 ) -> Assignment<C, R::Cell, R::Path> {
