@@ -17,6 +17,9 @@ mod rayfall {}
 #[doc = include_str!("graphs.md")]
 mod graphs {}
 
+#[doc = include_str!("vectors.md")]
+mod vectors {}
+
 #[doc = include_str!("csv.md")]
 mod csv {}
 

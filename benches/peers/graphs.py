@@ -310,7 +310,9 @@ def time_ours(binary: str, g: Network, tasks: list[Task]) -> list[tuple[list[flo
 
 def report(task: Task, times: list[float], digest: float) -> float:
     """Prints a row; returns the faster peer's time over ours, or 0 if a peer's answer differs."""
-    peers = {name: time_peer(peer) for name, peer in task.peers.items()}
+    timed = {name: time_peer(peer) for name, peer in task.peers.items()}
+    # igraph's counts of paths overflow on a large grid, and it then has no answer.
+    peers = {name: result for name, result in timed.items() if not math.isnan(result[1])}
     theirs = [value for _, value in peers.values()]
     is_right = all(
         math.isclose(digest, value, rel_tol=task.tolerance) or (task.may_exceed and digest > value) for value in theirs

@@ -39,6 +39,7 @@ mod query;
 mod runtime;
 mod store;
 mod typed;
+mod vector;
 
 pub use data::{
     AnyDecimal, Column, ColumnType, DataType, Date, Decimal, Dict, Field, Frame, Function, Guid,
@@ -53,8 +54,8 @@ pub use typed::ReadParquet;
 #[doc(hidden)]
 pub use typed::private as __private;
 pub use typed::{
-    AlwaysFits, Cell, Col, Edge, EdgeType, ForeignKey, Key, Node, Param, ReadCsv, Readable, Record,
-    Rows, Stored,
+    AlwaysFits, Cell, Col, Edge, EdgeType, Embedding, ForeignKey, Key, Node, Param, ReadCsv,
+    Readable, Record, Rows, Stored,
 };
 
 /// Each field must be a [`Cell`], and becomes a column of its name.

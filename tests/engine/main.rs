@@ -14,3 +14,4 @@ mod random;
 mod regressions;
 mod scale;
 mod storage;
+mod vectors;

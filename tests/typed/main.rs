@@ -17,4 +17,5 @@ mod newtypes;
 mod same_plans;
 mod select;
 mod social;
+mod vectors;
 mod windows;

@@ -15,6 +15,8 @@ pub struct Source {
     pub input: Ident,
     /// The struct with a field for each column.
     columns: Ident,
+    /// Whether `nearest:` has given the rows a `_dist`.
+    pub is_searched: bool,
 }
 
 /// The aliases that graph steps give. Like a column's name, each lasts until the next such step.
@@ -57,7 +59,11 @@ impl Expansion {
     }
 
     pub(super) fn open(&mut self, input: Ident, span: Span) -> Source {
-        Source { columns: self.bind_call(span, "columns", quote!(&#input)), input }
+        Source {
+            columns: self.bind_call(span, "columns", quote!(&#input)),
+            input,
+            is_searched: false,
+        }
     }
 
     pub(super) fn alias(
@@ -100,7 +106,7 @@ impl Expansion {
             span = self.sources[at].get(2).map_or(span, |column| column.span());
             name = column;
         }
-        let Source { input, columns } = side.as_ref().unwrap_or(source);
+        let Source { input, columns, .. } = side.as_ref().unwrap_or(source);
         let (module, field, name) = (private(span), field(name, span)?, name_type(name));
         Ok(self.bind(
             quote_spanned!(span=> #module::locate::<#name, _, _, _>(#columns.#field, &#input)),
@@ -115,6 +121,10 @@ impl Expansion {
     }
 
     pub(super) fn column(&mut self, source: &Source, name: &str, at: At) -> Result<Value> {
+        if source.is_searched && name == "_dist" {
+            let local = self.bind_call(self.span(at), "found_distance", quote!());
+            return Ok(Value { local, level: Level::Row });
+        }
         let located = self.locate(source, name, at)?;
         Ok(self.values(&located, at))
     }

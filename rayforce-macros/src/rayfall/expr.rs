@@ -4,7 +4,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use rayforce_syntax::decimal::AnyDecimal;
 use rayforce_syntax::{
-    Builtin, Class, Form, Literal, NodeKind, Rule, Subquery, resolve, vector_item, vector_literal,
+    Builtin, Class, Form, Literal, Measure, NodeKind, Rule, Subquery, resolve, vector_item,
+    vector_literal,
 };
 use syn::Result;
 
@@ -415,6 +416,9 @@ impl Expansion {
                 if let [Node { kind: NodeKind::Host(_), .. }, args @ ..] = &items[..] =>
             {
                 args
+            }
+            (_, Some((name, args))) if let Some(measure) = Measure::from_name(name) => {
+                return self.measure(measure, args, at, names);
             }
             (_, Some(("within", _))) => {
                 return self.refuse(

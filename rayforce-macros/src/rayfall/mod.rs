@@ -10,6 +10,7 @@ mod graph;
 mod join;
 mod lexer;
 mod literal;
+mod nearest;
 mod row;
 mod select;
 mod window;

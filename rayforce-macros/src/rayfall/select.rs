@@ -21,9 +21,13 @@ pub struct Bound<'n> {
 impl Expansion {
     pub(super) fn select(&mut self, clauses: &Clauses<'_, At>, span: Span) -> Result<Ident> {
         let named = clauses.by.iter().chain(&clauses.outputs).map(|output| output.name);
-        let source = self.enter(clauses.from, &named.collect::<Vec<_>>(), None)?;
-        let (input, plan) = (&source.input, self.plan());
+        let mut source = self.enter(clauses.from, &named.collect::<Vec<_>>(), None)?;
+        let (input, plan, mut take) = (source.input.clone(), self.plan(), clauses.take);
         self.filters(&clauses.filters, &source, &plan)?;
+        if let Some(nearest) = &clauses.nearest {
+            self.nearest(nearest, take.take(), &source, &plan)?;
+            source.is_searched = true;
+        }
         let mut bound = Vec::new();
         for key @ &Output { name, span: at, .. } in &clauses.by {
             let names = Names { bound: &bound, ..Names::new(&source, Clause::By) };
@@ -42,7 +46,7 @@ impl Expansion {
         let keeps_rows = bound.is_empty()
             || (!grouped && !has(Level::Collection) && (has(Level::Row) || !has(Level::Group)));
         self.sort(&clauses.order, &bound, keeps_rows.then_some(&source), &plan)?;
-        if let Some(take) = clauses.take {
+        if let Some(take) = take {
             self.take(take, &plan)?;
         }
 

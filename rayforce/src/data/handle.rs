@@ -29,8 +29,9 @@ impl Handle {
         self.held().as_ref()?.downcast_ref().cloned()
     }
 
-    pub(crate) fn free(&self) {
-        self.held().take();
+    /// Tells whether there was anything to free.
+    pub(crate) fn free(&self) -> bool {
+        self.held().take().is_some()
     }
 }
 

@@ -60,7 +60,7 @@ pub enum Value {
     Table(Frame),
     /// A builtin, a lambda or a Rust function.
     Function(Function),
-    /// A graph.
+    /// A graph or an index.
     Handle(Handle),
     /// A name in quoted code. It is a symbol to everything but `eval`, which looks it up.
     Name(Sym),

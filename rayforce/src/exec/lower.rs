@@ -62,6 +62,7 @@ impl<'l> Lowering<'l> {
                 Flow::constant(Value::Null(dtype))
             }
             Scalar::Param(slot) => Flow::constant(inputs.params[*slot].clone()),
+            Scalar::Measure(measure) => super::measure::flow(&self.run.ctx, *measure, args, guard),
             Scalar::Cast => args[0].cast_within(dtype, guard),
             Scalar::Function(slot) => {
                 let kernel = inputs.functions[*slot].kernel();

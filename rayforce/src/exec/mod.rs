@@ -14,6 +14,8 @@ mod group;
 mod join;
 mod keys;
 mod lower;
+pub(crate) mod measure;
+mod nearest;
 mod partition;
 mod pivot;
 mod program;
@@ -116,6 +118,7 @@ impl Run<'_> {
                 window_join::run(self, input(), input(), keys, *bounds, *prevailing, aggregates)
             }
             Op::Graph(op) => graph::run(self, inputs.next().unwrap_or_default(), op, wanted),
+            Op::Vector(op) => nearest::run(self, input(), op),
             Op::Union(columns) => union::run(self, [input(), input()], columns),
             Op::Upsert { columns, keys, absent } => {
                 upsert::run(self, [input(), input()], columns, keys, absent)

@@ -2,7 +2,7 @@
 
 use arrow_buffer::bit_iterator::BitIndexU32Iterator;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Bitmap(Vec<u64>);
 
 impl Bitmap {
@@ -10,7 +10,13 @@ impl Bitmap {
         Bitmap(vec![0; len.div_ceil(64)])
     }
 
-    pub(super) fn grow(&mut self, len: usize) {
+    pub(crate) fn of(len: usize, rows: &[u32]) -> Bitmap {
+        let mut bitmap = Bitmap::empty(len);
+        rows.iter().for_each(|&row| bitmap.set(row, true));
+        bitmap
+    }
+
+    pub(crate) fn grow(&mut self, len: usize) {
         self.0.resize(len.div_ceil(64), 0);
     }
 

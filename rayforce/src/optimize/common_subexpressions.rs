@@ -40,6 +40,7 @@ fn identity(scalar: &Scalar) -> Option<Identity> {
         Scalar::Literal(_) => return None,
         Scalar::Param(slot) | Scalar::Function(slot) => numbered(slot),
         Scalar::Call(builtin) => numbered(builtin as usize),
+        Scalar::Measure(measure) => numbered(measure as usize),
         Scalar::Cast => numbered(0),
     })
 }

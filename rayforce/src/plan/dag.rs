@@ -4,12 +4,13 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use hashbrown::HashSet;
-use rayforce_syntax::Builtin;
+use rayforce_syntax::{Builtin, Measure};
 
 use super::Op;
 use crate::data::{ColumnType, Field, Frame, Sym, Value};
 use crate::graph::Network;
 use crate::kernel::{UserFunction, cast, scalar};
+use crate::vector::Hnsw;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NodeId(usize);
@@ -37,6 +38,7 @@ pub(crate) struct Plan {
 pub(crate) struct Inputs {
     pub(crate) tables: Vec<Frame>,
     pub(crate) graphs: Vec<Arc<Network>>,
+    pub(crate) indexes: Vec<Arc<Hnsw>>,
     pub(crate) params: Vec<Value>,
     pub(crate) functions: Vec<Arc<UserFunction>>,
 }
@@ -77,6 +79,7 @@ pub(crate) enum Scalar {
     /// To the expression's own type.
     Cast,
     Function(usize),
+    Measure(Measure),
 }
 
 impl Plan {
@@ -113,7 +116,7 @@ impl Plan {
         let raises = match scalar {
             Scalar::Call(builtin) => scalar::can_fail(builtin, &types, ty.dtype),
             Scalar::Cast => cast::can_fail(types[0], ty.dtype),
-            Scalar::Function(_) => true,
+            Scalar::Function(_) | Scalar::Measure(_) => true,
             _ => false,
         };
         let can_fail = raises || args.iter().any(|&arg| self[arg].can_fail);

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter, from_fn};
 
 use hashbrown::HashMap;
 
+use super::nearest::{Method, VectorOp};
 use super::{
     Aggregate, ColumnId, Definition, ExprId, Inputs, JoinOp, Matching, Merged, NodeId, Op, Order,
     Over, Plan, Scalar, Take, WindowFrame,
@@ -162,6 +163,23 @@ impl Explain<'_> {
             Op::Take(Take::Range { start: 0, count }) => write!(f, "take {count}"),
             Op::Take(Take::Range { start, count }) => write!(f, "take {count} from {start}"),
             Op::Take(Take::Last(count)) => write!(f, "take last {count}"),
+            Op::Vector(VectorOp::Number { row, .. }) => write!(f, "number {}", self.column(*row)),
+            Op::Vector(VectorOp::Nearest { method, subject, query, count, distance }) => {
+                write!(f, "nearest {count} to ${query} of {}, ", self.expr(*subject))?;
+                match *method {
+                    Method::Exact(metric) => write!(f, "exact by {}", metric.name())?,
+                    Method::Indexed { index, width } => {
+                        let index = &self.inputs.indexes[index];
+                        write!(
+                            f,
+                            "hnsw by {} with ef {}",
+                            index.settings.metric.name(),
+                            width.unwrap_or(index.search_width)
+                        )?
+                    }
+                }
+                write!(f, ": {}", self.column(*distance))
+            }
             Op::Graph(op) => self.graph(f, op),
             Op::Ungroup(lists) => write!(f, "ungroup {}", definitions(lists)),
         }
@@ -232,6 +250,7 @@ impl Explain<'_> {
             Scalar::Literal(value) => write!(f, "{value}"),
             Scalar::Param(slot) => write!(f, "${slot}"),
             Scalar::Call(builtin) => self.call(f, builtin.name(), &expr.args),
+            Scalar::Measure(measure) => self.call(f, measure.name(), &expr.args),
             Scalar::Cast => self.call(f, &format!("as '{}", expr.ty.dtype), &expr.args),
             Scalar::Function(slot) => {
                 self.call(f, &format!("#{}", self.inputs.functions[*slot].name), &expr.args)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rayforce_syntax::{Builtin, Class, MAX_DEPTH};
+use rayforce_syntax::{Builtin, Class, MAX_DEPTH, Measure};
 
 use super::relation::{MAX_STEPS, NESTED_STEPS, too_deep};
 use super::{Keys, Relation};
@@ -44,6 +44,7 @@ pub(crate) enum Term {
     Call(Builtin),
     Cast(DataType),
     Function(Arc<UserFunction>),
+    Measure(Measure),
     Subquery(Relation, Subquery),
     /// Fails the query when it is bound.
     Invalid(RayError),
@@ -102,6 +103,21 @@ impl Expr {
 
     pub(crate) fn call(builtin: Builtin, args: Vec<Expr>) -> Expr {
         Expr::new(Term::Call(builtin), args)
+    }
+
+    /// A literal vector among the arguments is one embedding, and not an item for each row.
+    pub(crate) fn measure(measure: Measure, args: Vec<Expr>) -> Expr {
+        let whole = |arg: Expr| match arg.term() {
+            Term::Literal(vector @ Value::Vector(items)) if items.dtype().is_atom() => {
+                let ty = ColumnType {
+                    nullable_items: items.null_count() > 0,
+                    ..ColumnType::new(vector.dtype(), false)
+                };
+                Expr::new(Term::Param(vector.clone(), ty), Vec::new())
+            }
+            _ => arg,
+        };
+        Expr::new(Term::Measure(measure), args.into_iter().map(whole).collect())
     }
 
     pub(crate) fn invalid(error: RayError) -> Expr {

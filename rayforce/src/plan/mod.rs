@@ -6,6 +6,7 @@ mod explain;
 mod explain_graph;
 mod expr;
 pub(crate) mod graph;
+pub(crate) mod nearest;
 mod op;
 mod relation;
 mod step;

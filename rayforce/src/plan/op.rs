@@ -3,6 +3,7 @@
 use rayforce_syntax::Builtin;
 
 use super::graph::GraphOp;
+use super::nearest::VectorOp;
 use super::{ColumnId, ExprId, JoinKind, NodeId, Take, WindowFrame};
 
 /// A new column, and what it is computed from.
@@ -75,6 +76,7 @@ pub(crate) enum Op {
         cells: Vec<ColumnId>,
     },
     Graph(GraphOp),
+    Vector(VectorOp),
 }
 
 /// A join. Its rows follow the order of its first input, then of the next.
@@ -163,6 +165,9 @@ impl Op {
         match self {
             Op::Scan { columns, .. } => columns.iter().map(|(column, _)| *column).collect(),
             Op::Attach { column, .. }
+            | Op::Vector(
+                VectorOp::Number { row: column, .. } | VectorOp::Nearest { distance: column, .. },
+            )
             | Op::Join(Matching { op: JoinOp::Mark { column, .. }, .. }) => vec![*column],
             Op::Union(columns) | Op::Upsert { columns, .. } => {
                 columns.iter().map(|(column, _)| *column).collect()
@@ -219,7 +224,10 @@ impl Op {
         }
         match self {
             Op::Scan { .. } | Op::Attach { .. } | Op::Take(_) => Vec::new(),
-            Op::Filter(exprs) | Op::Distinct(exprs) => exprs.iter_mut().collect(),
+            Op::Filter(exprs)
+            | Op::Distinct(exprs)
+            | Op::Vector(VectorOp::Number { columns: exprs, .. }) => exprs.iter_mut().collect(),
+            Op::Vector(VectorOp::Nearest { subject, .. }) => vec![subject],
             Op::Compute(list) | Op::Ungroup(list) => sources(list).collect(),
             Op::Group { keys, aggregates } => sources(keys).chain(args(aggregates)).collect(),
             Op::Window { over, aggregates } => {

@@ -1,9 +1,13 @@
 //! The steps of a query as it is written, and their clauses.
 
+use std::sync::Arc;
+
 use super::Expr;
 use super::graph::GraphStep;
+use super::nearest::{Nearest, Search};
 use crate::data::{Frame, Sym, Value};
 use crate::runtime::{RayError, Result, bail};
+use crate::vector::Hnsw;
 
 pub(crate) enum Step {
     Scan(Frame),
@@ -38,6 +42,9 @@ pub(crate) enum Step {
     Pivot {
         fills_with_zero: bool,
     },
+    /// Checks that its input is the table of an index, and numbers its rows. See `Relation::nearest`.
+    Numbered(Arc<Hnsw>),
+    Nearest(Nearest),
     /// A walk has one input, and the others none.
     Graph(GraphStep),
     /// Fails the query when it is bound.
@@ -64,6 +71,7 @@ impl Step {
             Step::Update(Update { filters, by, assignments }) => {
                 filters.iter().chain(by).chain(named(assignments)).collect()
             }
+            Step::Nearest(Nearest { search: Search::Exact(vectors, _), .. }) => vec![vectors],
             Step::Graph(step) => step.exprs(),
             Step::Delete(filters) => filters.iter().collect(),
             _ => Vec::new(),

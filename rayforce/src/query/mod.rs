@@ -13,6 +13,7 @@ mod parquet;
 mod run;
 mod store;
 mod table;
+mod vector;
 mod windows;
 
 pub use crate::optimize::Pass;
@@ -32,4 +33,5 @@ pub use run::Options;
 pub(crate) use store::RowType;
 pub use store::Store;
 pub use table::{Dynamic, Table};
+pub use vector::{IndexOptions, Metric, Neighbour, VectorIndex};
 pub use windows::{Over, dense_rank, ntile, rank, row_number};

@@ -18,6 +18,7 @@ mod into;
 mod join;
 mod layout;
 mod lookup;
+mod nearest;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod record;
@@ -32,6 +33,7 @@ mod window;
 pub use cell::{Cell, Param};
 pub use csv::ReadCsv;
 pub use graph::{Edge, EdgeType, ForeignKey, Node};
+pub use nearest::Embedding;
 #[cfg(feature = "parquet")]
 pub use parquet::ReadParquet;
 pub use record::{AlwaysFits, Readable, Record, Rows};
@@ -42,7 +44,7 @@ pub use update::Key;
 /// Not an API: generated code names these, and they change without notice.
 #[allow(missing_docs, reason = "hidden")]
 pub mod private {
-    pub use rayforce_syntax::{Algorithm, Builtin, Walk};
+    pub use rayforce_syntax::{Algorithm, Builtin, Measure, Metric, Walk};
     pub use serde;
 
     pub use super::atoms::{List, Null};
@@ -61,6 +63,7 @@ pub mod private {
     pub use super::join::*;
     pub use super::layout::*;
     pub use super::lookup::*;
+    pub use super::nearest::*;
     pub use super::update::*;
     pub use super::window::*;
 

@@ -169,7 +169,7 @@ impl<S: Record> Table<S> {
         decode_column(self.chosen(field))
     }
 
-    fn chosen<T>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> &Column {
+    pub(super) fn chosen<T>(&self, field: impl FnOnce(S::Cols<()>) -> Col<T>) -> &Column {
         &self.frame().held()[field(Columns::ALL).position]
     }
 }

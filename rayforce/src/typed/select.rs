@@ -13,6 +13,7 @@ use super::record::Record;
 use super::scope::Scope;
 use super::update::with_columns;
 use crate::data::Sym;
+use crate::plan::nearest::Nearest;
 use crate::plan::{Expr, Relation, Select, SortKey, Step, Take};
 use crate::query::{Query, Table};
 use crate::runtime::{RayError, error};
@@ -151,7 +152,8 @@ pub fn row_count<T: RowCount>(count: &T) -> i64 {
 #[derive(Default)]
 pub struct Clauses {
     pub(super) select: Select,
-    error: Option<RayError>,
+    pub(super) nearest: Option<Nearest>,
+    pub(super) error: Option<RayError>,
 }
 
 impl Clauses {
@@ -190,15 +192,20 @@ impl Clauses {
     }
 
     /// The result, and its columns in order if they are known.
-    pub(super) fn apply(self, input: &Wiring) -> (Relation, Vec<Sym>) {
+    pub(super) fn apply(mut self, input: &Wiring) -> (Relation, Vec<Sym>) {
         let Select { by, outputs, .. } = &self.select;
         let present = match (&by[..], &outputs[..]) {
             ([], []) => input.present(),
             (_, []) => Vec::new(),
             _ => by.iter().chain(outputs).map(|(name, _)| name.clone()).collect(),
         };
-        let step = self.error.map_or(Step::Select(self.select), Step::Invalid);
-        (input.relation.clone().then(step), present)
+        let mut rows = input.relation.clone();
+        if let Some(nearest) = self.nearest {
+            let filters = std::mem::take(&mut self.select.filters);
+            rows =
+                rows.then(Step::Select(Select { filters, ..Select::default() })).nearest(nearest);
+        }
+        (rows.then(self.error.map_or(Step::Select(self.select), Step::Invalid)), present)
     }
 }
 

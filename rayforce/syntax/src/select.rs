@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::refuse;
 use crate::resolve::dotted;
-use crate::{Entry, Form, Literal, Node, NodeKind, Resolved, Span, SyntaxError, resolve};
+use crate::{Entry, Form, Literal, Nearest, Node, NodeKind, Resolved, Span, SyntaxError, resolve};
 
 /// A `select` dict, taken apart.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Clauses<'n, S> {
     pub outputs: Vec<Output<'n, S>>,
     /// The sort keys, the first ranking highest.
     pub order: Vec<Order<'n, S>>,
+    /// The value of `nearest:`, which keeps `take:` of the rows that pass.
+    pub nearest: Option<Nearest<'n, S>>,
     /// The value of `take:`. If it is a vector, it has two items.
     pub take: Option<&'n Node<S>>,
     /// The value of `into:`, which only the macro accepts.
@@ -52,13 +54,14 @@ impl<'n, S: Span> Clauses<'n, S> {
     /// `from:`, in which no name and no clause but `where:`, `asc:` and `desc:` repeats.
     pub fn parse(args: &'n [Node<S>], span: S) -> Result<Self, SyntaxError<S>> {
         let (from, entries) = clauses("select", args, span)?;
-        let (mut by, mut take, mut into) = (None, None, None);
+        let (mut by, mut take, mut into, mut nearest) = (None, None, None, None);
         let (mut filters, mut outputs, mut order) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries {
             match entry.clause() {
                 "by" => once(&mut by, entry)?,
                 "take" => once(&mut take, entry)?,
                 "into" => once(&mut into, entry)?,
+                "nearest" => once(&mut nearest, entry)?,
                 "where" => filters.push(resolve(&entry.value)?),
                 "asc" | "desc" => order.extend(sort_keys(entry)?),
                 _ => outputs.push(output(entry)?),
@@ -69,9 +72,17 @@ impl<'n, S: Span> Clauses<'n, S> {
         {
             refuse!(Domain, *span, "`take:` wants a count or `[start count]`");
         }
+        if let Some(search) = nearest.filter(|_| by.is_some() || !order.is_empty()) {
+            refuse!(
+                Domain,
+                search.span,
+                "`nearest:` gives rows in its own order; group or sort them in another select"
+            );
+        }
+        let nearest = nearest.map(Nearest::parse).transpose()?;
         let by = by.map_or(Ok(Vec::new()), group_keys)?;
         check_unique(by.iter().chain(&outputs))?;
-        Ok(Clauses { from, filters, by, outputs, order, take, into })
+        Ok(Clauses { from, filters, by, outputs, order, nearest, take, into })
     }
 }
 

@@ -22,13 +22,8 @@ pub(super) fn passing(run: &Run, table: &Frame, filter: &Local) -> Result<Option
         .map(|&(column, _, position)| (column, table.held()[position].clone()));
     let mut stream = Stream::of_columns(table.len(), columns);
     stream.filter(run, &filter.exprs)?;
-    let (mut bitmap, kept) =
-        (Bitmap::empty(table.len()), stream.rows.column(&run.ctx, &stream.rows.numbers())?);
-    kept.copy_words(&run.ctx, Width::I32)?
-        .typed_data()
-        .iter()
-        .for_each(|&row| bitmap.set(row, true));
-    Ok(Some(bitmap))
+    let kept = stream.rows.column(&run.ctx, &stream.rows.numbers())?;
+    Ok(Some(Bitmap::of(table.len(), kept.copy_words(&run.ctx, Width::I32)?.typed_data())))
 }
 
 /// A graph's edges that pass, in one piece.

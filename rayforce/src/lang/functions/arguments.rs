@@ -99,3 +99,20 @@ pub(super) fn check_lengths(a: usize, b: usize) -> Result<()> {
     }
     Ok(())
 }
+
+/// The object behind a handle of this kind.
+pub(super) fn held<T: Clone + 'static>(value: &Value, kind: &str) -> Result<T> {
+    match value {
+        Value::Handle(handle) if handle.kind() == kind => {
+            handle.get().ok_or_else(|| error!(Type, "this {kind} has been freed"))
+        }
+        other => Err(expected(&format!("`{kind}`"), other)),
+    }
+}
+
+pub(super) fn free(value: &Value, kind: &str) -> Result<Value> {
+    match value {
+        Value::Handle(handle) if handle.kind() == kind && handle.free() => Ok(Value::NULL),
+        other => held(other, kind),
+    }
+}

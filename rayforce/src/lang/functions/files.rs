@@ -134,7 +134,7 @@ fn with_options(args: &[Value]) -> Result<(CsvOptions, &[Value])> {
     Ok((options, rest))
 }
 
-fn count(value: &Value, least: usize) -> Result<usize> {
+pub(super) fn count(value: &Value, least: usize) -> Result<usize> {
     let count = usize::try_from(arguments::integer(value)?).ok().filter(|&count| count >= least);
     count.ok_or_else(|| error!(Domain, "expected a count of at least {least}, found {value}"))
 }

@@ -1,6 +1,6 @@
 //! Graphs as values.
 
-use super::arguments::{self, expected, symbol};
+use super::arguments::{self, symbol};
 use super::files::{readable, writable};
 use super::system::record;
 use super::{natives, tables};
@@ -8,21 +8,23 @@ use crate::data::{Frame, Handle, Value};
 use crate::lang::Session;
 use crate::plan::graph::View;
 use crate::query::{Graph, load, save};
-use crate::runtime::{Result, error};
+use crate::runtime::Result;
 use crate::store::tables::Holding;
 
 natives! {
     ".graph.info" [1] info, "`(.graph.info g)`: a dict of its sizes, and whether it has weights.";
-    ".graph.free" [1] free, "`(.graph.free g)`: releases a graph now; using it afterwards is an error.";
+    ".graph.free" [1] |_, args| arguments::free(&args[0], KIND), "`(.graph.free g)`: releases a graph now; using it afterwards is an error.";
     ".graph.nodes" [2] key_first, "`(.graph.nodes t 'key)`: t with its key first, as `.graph.build` wants it.";
     ".graph.save" [2] |session, args| save(session.context(), &view(&args[0])?, writable(session, &args[1])?).map(|()| Value::NULL), "`(.graph.save g dir)`: stores a graph and its index.";
     ".graph.load" [1] |session, args| open(session, &args[0], Holding::Copied), "`(.graph.load dir)`: a stored graph, read into memory.";
     ".graph.map" [1] |session, args| open(session, &args[0], Holding::Mapped), "`(.graph.map dir)`: a stored graph, mapped.";
 }
 
+const KIND: &str = "graph";
+
 impl<E> From<Graph<E>> for Value {
     fn from(graph: Graph<E>) -> Value {
-        Value::Handle(Handle::new("graph", graph.view().clone()))
+        Value::Handle(Handle::new(KIND, graph.view().clone()))
     }
 }
 
@@ -31,12 +33,7 @@ pub(in crate::lang) fn handle(view: View) -> Value {
 }
 
 pub(in crate::lang) fn view(value: &Value) -> Result<View> {
-    match value {
-        Value::Handle(handle) if handle.kind() == "graph" => {
-            handle.get().ok_or_else(|| error!(Type, "this graph has been freed"))
-        }
-        other => Err(expected("a graph", other)),
-    }
+    arguments::held(value, KIND)
 }
 
 fn info(_: &mut Session, args: &[Value]) -> Result<Value> {
@@ -47,13 +44,6 @@ fn info(_: &mut Session, args: &[Value]) -> Result<Value> {
         ("sorted", true.into()),
         ("has_weights", graph.view().network.weights.is_some().into()),
     ]))
-}
-
-fn free(_: &mut Session, args: &[Value]) -> Result<Value> {
-    if let (_, Value::Handle(handle)) = (view(&args[0])?, &args[0]) {
-        handle.free();
-    }
-    Ok(Value::NULL)
 }
 
 fn key_first(_: &mut Session, args: &[Value]) -> Result<Value> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod building;
 mod builtins;
+pub(super) mod embeddings;
 mod files;
 pub(super) mod graphs;
 mod higher;
@@ -85,6 +86,7 @@ fn all_natives() -> impl Iterator<Item = &'static Native> {
     let groups = [
         builtins::NATIVES,
         building::NATIVES,
+        embeddings::NATIVES,
         files::NATIVES,
         graphs::NATIVES,
         higher::NATIVES,

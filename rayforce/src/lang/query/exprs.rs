@@ -143,7 +143,7 @@ impl Lowering<'_> {
         self.session.options.fields(&rows.relation.clone().then(Step::Select(probe))).is_ok()
     }
 
-    fn reads_rows(&self, node: &Node, rows: &Rows) -> bool {
+    pub(super) fn reads_rows(&self, node: &Node, rows: &Rows) -> bool {
         let is_of_rows = |name: &str| rows.has_output(name) || self.is_column(name, rows);
         // `ts.hh` reads the column `ts`, and `q.ts.hh` the column `q.ts`.
         let stems =
@@ -284,6 +284,13 @@ impl Lowering<'_> {
                         return Ok(inlined);
                     }
                 }
+            }
+            Some(callee)
+                if let Some(measure) =
+                    callee.builtin_name().and_then(syntax::Measure::from_name)
+                    && items.len() == 1 + measure.arity() =>
+            {
+                return self.measure(measure, &items[1..], rows);
             }
             // A builtin under another name.
             Some(callee)

@@ -5,6 +5,7 @@ mod changes;
 mod exprs;
 mod graph;
 mod inline;
+mod nearest;
 mod opaque;
 
 use std::borrow::Cow;
@@ -241,12 +242,19 @@ impl Lowering<'_> {
                 Select { filters: filters[filters.len() - 1..].to_vec(), ..Select::default() };
             rows.relation = rows.relation.then(Step::Select(kept));
         }
+        let (mut from, mut take) = (from, clauses.take);
+        if let Some(nearest) = &clauses.nearest {
+            let nearest = self.nearest(nearest, take.take(), &rows)?;
+            let kept = Select { filters: std::mem::take(&mut filters), ..Select::default() };
+            from = from.then(Step::Select(kept)).nearest(nearest);
+            rows.relation = from.clone();
+        }
         (rows.by, rows.reduces) = (self.keys(&clauses.by, &rows)?, true);
         for output in &clauses.outputs {
             let expr = self.expr(&output.expr, &rows)?;
             rows.earlier.push((output.name.into(), expr));
         }
-        let take = clauses.take.map(|take| self.take(take)).transpose()?;
+        let take = take.map(|take| self.take(take)).transpose()?;
         Ok(from.then(Step::Select(Select {
             filters,
             by: rows.by,

@@ -137,7 +137,7 @@ impl Chain {
     }
 
     /// The column that a hop starts from, and those that come of it.
-    fn from_hop(&self, plan: &Plan, hop: usize) -> Option<(ColumnId, HashSet<ColumnId>)> {
+    fn columns_of_hop(&self, plan: &Plan, hop: usize) -> Option<(ColumnId, HashSet<ColumnId>)> {
         let start = plan.as_column(plan[self.nodes[hop]].op.exprs()[0])?;
         Some((start, self.nodes[..=hop].iter().flat_map(|&node| plan[node].op.defined()).collect()))
     }
@@ -145,7 +145,7 @@ impl Chain {
     /// Whether nothing mixes the columns from before a hop with those from after.
     fn can_cut_at(&self, plan: &Plan, hop: usize) -> bool {
         let (Some((start, later)), (keys, aggregates)) =
-            (self.from_hop(plan, hop), self.parts(plan))
+            (self.columns_of_hop(plan, hop), self.parts(plan))
         else {
             return false;
         };
@@ -161,7 +161,7 @@ impl Chain {
     }
 
     fn backward(&self, plan: &mut Plan, hop: usize) -> NodeId {
-        let (start, later) = self.from_hop(plan, hop).expect("the chain can be cut there");
+        let (start, later) = self.columns_of_hop(plan, hop).expect("the chain can be cut there");
         let (expand, (keys, old), count) = (self.nodes[hop], self.parts(plan), new_count(plan));
         let (earlier, from) = (plan[expand].inputs[0], plan.column_expr(start));
         let distinct = plan.add_node(

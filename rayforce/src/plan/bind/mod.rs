@@ -3,6 +3,7 @@
 mod change;
 mod graph;
 mod join;
+mod nearest;
 mod pivot;
 mod scope;
 mod select;
@@ -137,6 +138,8 @@ impl Binder<'_> {
             Step::Window(window) => self.window(input(), window),
             Step::Update(update) => self.update(input(), update),
             Step::Delete(filters) => self.delete(input(), filters),
+            Step::Numbered(index) => Ok(self.numbered(input(), index)),
+            Step::Nearest(nearest) => self.nearest(input(), nearest),
             Step::Graph(step) => self.graph(inputs.next(), step),
             Step::Pivot { .. } => unreachable!("a pivot runs its input instead of binding it"),
         }

@@ -240,6 +240,10 @@ impl<'s, 'b> Scope<'s, 'b> {
                 let arg = self.bind(&expr.args()[0], place)?;
                 self.binder.cast(arg, *dtype)
             }
+            Term::Measure(measure) => {
+                let args = self.bind_all(expr.args(), place)?;
+                self.binder.measure(*measure, args)
+            }
             Term::Function(function) => {
                 let args = self.bind_all(expr.args(), place)?;
                 self.function(function, args)

@@ -108,7 +108,7 @@ impl Binder<'_> {
                 args.and_then(|args| constant::call(*builtin, &args, expr.ty.dtype))
             }
             Scalar::Cast => args.and_then(|args| constant::cast(&args[0], expr.ty.dtype)),
-            Scalar::Column(_) | Scalar::Function(_) => return None,
+            Scalar::Column(_) | Scalar::Function(_) | Scalar::Measure(_) => return None,
         })
     }
 

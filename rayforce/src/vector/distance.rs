@@ -1,0 +1,97 @@
+//! The one definition of each measure. Its sums are taken in one order on every processor.
+
+use std::ops::{Add, Mul, Sub};
+
+use rayforce_syntax::{Measure, Metric};
+
+use super::Probe;
+
+const LANES: usize = 16;
+
+pub(super) trait Real:
+    Copy + Default + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Into<f64>
+{
+}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// One vector's numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Numbers<'n> {
+    Single(&'n [f32]),
+    Double(&'n [f64]),
+}
+
+#[inline(always)]
+pub(super) fn total<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
+    let ((whole, rest), (others, other_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut lanes = [T::default(); LANES];
+    for (a, b) in whole.iter().zip(others) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + term(a[lane], b[lane]));
+    }
+    // Otherwise the compiler sizes the loop's registers by the last, narrow sums.
+    let lanes = std::hint::black_box(lanes);
+    let half: [T; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
+    let quarter: [T; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
+    let sum = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+    rest.iter().zip(other_rest).fold(sum, |sum, (&a, &b)| sum + term(a, b))
+}
+
+/// The measure, and the sum that shows whether the type had the range for it.
+#[inline(always)]
+fn of<T: Real>(measure: Measure, a: &[T], b: &[T], b_norm: f64) -> (f64, f64) {
+    let sum: f64 = match measure {
+        Measure::Norm | Measure::Cosine => total(a, a, |a, _| a * a),
+        Measure::L2 => total(a, b, |a, b| (a - b) * (a - b)),
+        Measure::Dot => total(a, b, |a, b| a * b),
+    }
+    .into();
+    match measure {
+        Measure::Norm | Measure::L2 => (sum.sqrt(), sum),
+        Measure::Dot => (sum, sum),
+        Measure::Cosine if sum * b_norm == 0.0 => (1.0, sum),
+        Measure::Cosine => {
+            let dot: f64 = total(a, b, |a, b| a * b).into();
+            ((1.0 - dot / (sum.sqrt() * b_norm)).clamp(0.0, 2.0), sum)
+        }
+    }
+}
+
+/// A vector of `f32` is computed in `f32`, unless that overflows or underflows.
+#[inline(always)]
+pub(crate) fn measure(measure: Measure, a: Numbers, b: &Probe) -> f64 {
+    const SAFE: std::ops::Range<f64> = 1e-24..1e24;
+    match a {
+        Numbers::Double(a) => of(measure, a, &b.double, b.norm).0,
+        Numbers::Single(a) => match of(measure, a, &b.single, b.norm) {
+            (value, sum)
+                if SAFE.contains(&sum.abs())
+                    && (b.norm == 0.0 || SAFE.contains(&(b.norm * b.norm))) =>
+            {
+                value
+            }
+            _ => widened(measure, a, b),
+        },
+    }
+}
+
+#[cold]
+fn widened(measure: Measure, a: &[f32], b: &Probe) -> f64 {
+    // A vector is at 0 from one that it is the nearest `f32` to.
+    let is_same = measure == Measure::L2 && a == b.single;
+    if is_same {
+        0.0
+    } else {
+        of(measure, &Vec::from_iter(a.iter().map(|&x| f64::from(x))), &b.double, b.norm).0
+    }
+}
+
+#[inline(always)]
+pub(super) fn distance(metric: Metric, a: Numbers, b: &Probe) -> f64 {
+    match metric {
+        Metric::Cosine => measure(Measure::Cosine, a, b),
+        Metric::L2 => measure(Measure::L2, a, b),
+        Metric::InnerProduct => 0.0 - measure(Measure::Dot, a, b),
+    }
+}
