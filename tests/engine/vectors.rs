@@ -205,6 +205,7 @@ fn default_searches_fit_awkward_data() {
     };
     for (name, vectors, queries) in [
         ("no structure", uniform(1, 6000), uniform(2, 30)),
+        ("wide enough for half bytes", clustered(1, 3000, 130, 0.8), clustered(2, 30, 130, 0.8)),
         (
             "clusters too tight for bytes",
             clustered(1, 4000, 16, 0.001),

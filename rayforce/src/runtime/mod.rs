@@ -3,6 +3,7 @@
 mod compress;
 mod context;
 mod controls;
+mod dot;
 mod error;
 pub(crate) mod hints;
 mod pool;
@@ -15,6 +16,7 @@ pub(crate) use compress::Compressor;
 pub(crate) use context::Context;
 pub(crate) use controls::Controls;
 pub use controls::{CancelToken, Progress};
+pub(crate) use dot::ByteProduct;
 pub use error::{ErrorKind, Location, RayError, Result};
 pub(crate) use error::{bail, error};
 pub(crate) use scratch::Scratch;

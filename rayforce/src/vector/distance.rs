@@ -23,39 +23,47 @@ pub(crate) enum Numbers<'n> {
     Double(&'n [f64]),
 }
 
+/// Several sums in one pass.
+#[inline(always)]
+fn totals<T: Real, const N: usize>(a: &[T], b: &[T], terms: impl Fn(T, T) -> [T; N]) -> [T; N] {
+    let ((whole, rest), (others, other_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut all = [[T::default(); LANES]; N];
+    for (a, b) in whole.iter().zip(others) {
+        for (sum, lanes) in all.iter_mut().enumerate() {
+            *lanes = std::array::from_fn(|lane| lanes[lane] + terms(a[lane], b[lane])[sum]);
+        }
+    }
+    let mut sums = [T::default(); N];
+    // Otherwise the compiler sizes the loop's registers by the last, narrow sums.
+    for (sum, lanes) in std::hint::black_box(all).iter().enumerate() {
+        let half: [T; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
+        let quarter: [T; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
+        let total = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+        sums[sum] =
+            rest.iter().zip(other_rest).fold(total, |total, (&a, &b)| total + terms(a, b)[sum]);
+    }
+    sums
+}
+
 #[inline(always)]
 pub(super) fn total<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
-    let ((whole, rest), (others, other_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut lanes = [T::default(); LANES];
-    for (a, b) in whole.iter().zip(others) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + term(a[lane], b[lane]));
-    }
-    // Otherwise the compiler sizes the loop's registers by the last, narrow sums.
-    let lanes = std::hint::black_box(lanes);
-    let half: [T; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
-    let quarter: [T; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
-    let sum = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-    rest.iter().zip(other_rest).fold(sum, |sum, (&a, &b)| sum + term(a, b))
+    totals(a, b, |a, b| [term(a, b)])[0]
 }
 
 /// The measure, and the sum that shows whether the type had the range for it.
 #[inline(always)]
 fn of<T: Real>(measure: Measure, a: &[T], b: &[T], b_norm: f64) -> (f64, f64) {
     let sum: f64 = match measure {
-        Measure::Norm | Measure::Cosine => total(a, a, |a, _| a * a),
-        Measure::L2 => total(a, b, |a, b| (a - b) * (a - b)),
-        Measure::Dot => total(a, b, |a, b| a * b),
-    }
-    .into();
-    match measure {
-        Measure::Norm | Measure::L2 => (sum.sqrt(), sum),
-        Measure::Dot => (sum, sum),
-        Measure::Cosine if sum * b_norm == 0.0 => (1.0, sum),
+        Measure::Norm => total(a, a, |a, _| a * a).into(),
+        Measure::L2 => total(a, b, |a, b| (a - b) * (a - b)).into(),
+        Measure::Dot => total(a, b, |a, b| a * b).into(),
         Measure::Cosine => {
-            let dot: f64 = total(a, b, |a, b| a * b).into();
-            ((1.0 - dot / (sum.sqrt() * b_norm)).clamp(0.0, 2.0), sum)
+            let [square, dot]: [f64; 2] = totals(a, b, |a, b| [a * a, a * b]).map(Into::into);
+            let cosine = if square * b_norm == 0.0 { 0.0 } else { dot / (square.sqrt() * b_norm) };
+            return ((1.0 - cosine).clamp(0.0, 2.0), square);
         }
-    }
+    };
+    (if measure == Measure::Dot { sum } else { sum.sqrt() }, sum)
 }
 
 /// A vector of `f32` is computed in `f32`, unless that overflows or underflows.

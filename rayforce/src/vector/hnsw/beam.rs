@@ -4,6 +4,8 @@ use super::codes::{Code, Space};
 use super::links::{Link, Lists, NONE};
 use crate::runtime::hints::prefetch;
 
+const AHEAD: usize = 4;
+
 /// A distance, a node and whether its links have been followed, in an integer that sorts by the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Candidate(u64);
@@ -60,7 +62,7 @@ impl Beam {
         layer: usize,
         absent: Option<u32>,
     ) {
-        let mut best = Candidate::new(space.distance(code, space.code(entry)), entry);
+        let mut best = Candidate::new(space.distance(code, entry), entry);
         for layer in (layer + 1..=lists.top(entry)).rev() {
             loop {
                 let from = best;
@@ -71,9 +73,10 @@ impl Beam {
                         .map(Link::get)
                         .take_while(|&link| link != NONE)
                 };
+                links().for_each(|link| space.approach(link));
                 links().for_each(|link| space.prefetch(link));
                 for link in links().filter(|&link| Some(link) != absent) {
-                    best = best.min(Candidate::new(space.distance(code, space.code(link)), link));
+                    best = best.min(Candidate::new(space.distance(code, link), link));
                 }
                 if best == from {
                     break;
@@ -123,9 +126,15 @@ impl Beam {
                 fresh[count] = link;
                 count += usize::from(std::mem::replace(&mut met[link as usize], walk) != walk);
             }
-            fresh[..count].iter().for_each(|&node| space.prefetch(node));
-            for &node in &fresh[..count] {
-                let candidate = Candidate::new(space.distance(goal.code, space.code(node)), node);
+            // Asking for every line at once would overflow the processor's queue of loads.
+            let fresh = &fresh[..count];
+            fresh.iter().for_each(|&node| space.approach(node));
+            fresh.iter().take(AHEAD).for_each(|&node| space.prefetch(node));
+            for (at, &node) in fresh.iter().enumerate() {
+                if let Some(&soon) = fresh.get(at + AHEAD) {
+                    space.prefetch(soon);
+                }
+                let candidate = Candidate::new(space.distance(goal.code, node), node);
                 if wanted >= goal.width && candidate > found[found.len() - 1] {
                     continue;
                 }

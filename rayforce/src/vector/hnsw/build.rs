@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use super::beam::{Beam, Candidate, Goal};
-use super::codes::Space;
+use super::codes::{Room, Space};
 use super::links::{Link, Links, Lists, NONE};
 use crate::data::ranges;
 use crate::runtime::simd::vectorized;
@@ -68,7 +68,8 @@ pub(super) fn link(
 
 impl Builder<'_> {
     fn insert(&self, beam: &mut Beam, entry: u32, node: u32) {
-        let (space, lists, code) = (self.space, &self.lists, self.space.code(node));
+        let (space, lists, mut room) = (self.space, &self.lists, Room::new());
+        let code = space.code(node, &mut room);
         let goal =
             Goal { code, width: self.width, is_wanted: |_| true, absent: Some(node), patience: 0 };
         let top = lists.top(node).min(lists.top(entry));
@@ -92,7 +93,7 @@ impl Builder<'_> {
     /// The nearest of some sorted candidates, leaving out each that is nearer to one already chosen.
     #[inline(always)]
     fn diverse(&self, candidates: &[Candidate], most: usize) -> Vec<Candidate> {
-        let mut chosen: Vec<Candidate> = Vec::with_capacity(most);
+        let (mut chosen, mut room) = (Vec::<Candidate>::with_capacity(most), Room::new());
         'next: for &candidate in candidates {
             // Copies of one vector must not fill a list, or a search could never leave them.
             let ties =
@@ -100,9 +101,9 @@ impl Builder<'_> {
             if ties.count() > most / 4 {
                 continue;
             }
-            let code = self.space.code(candidate.node());
+            let code = self.space.code(candidate.node(), &mut room);
             for other in &chosen {
-                if self.space.distance(code, self.space.code(other.node())) < candidate.distance() {
+                if self.space.distance(code, other.node()) < candidate.distance() {
                     continue 'next;
                 }
             }
@@ -130,11 +131,10 @@ impl Builder<'_> {
                 .for_each(|(link, new)| link.store(new.node(), Relaxed));
         }
         old.iter().for_each(|link| self.space.prefetch(link.get()));
+        let mut room = Room::new();
+        let code = self.space.code(node, &mut room);
         for link in old.iter().map(Link::get) {
-            all.push(Candidate::new(
-                self.space.distance(self.space.code(node), self.space.code(link)),
-                link,
-            ));
+            all.push(Candidate::new(self.space.distance(code, link), link));
         }
         all.sort_unstable();
         let kept = self.diverse(&all, list.len());

@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rayforce_syntax::Metric;
 
 use self::beam::{Beam, Goal};
-use self::codes::{Code, Coder, Codes};
+use self::codes::{Coder, Codes, Grain, Room};
 use self::links::Links;
 use super::{Neighbour, Probe, Vectors, exact};
 use crate::data::Column;
@@ -57,11 +57,6 @@ pub(crate) struct Hnsw {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// How many of a walk's best are measured exactly.
-fn shortlist(count: usize) -> usize {
-    count.saturating_mul(2).max(16)
 }
 
 /// A walk measures about ten nodes for each wanted one that it keeps, and more as those get rare.
@@ -209,7 +204,8 @@ impl Hnsw {
         width: Option<usize>,
         rows: Option<&[u32]>,
     ) -> Result<Vec<Neighbour>> {
-        let width = width.unwrap_or_else(|| self.search_width.max(shortlist(count))).max(count);
+        let shortlist = self.codes.coder.grain.shortlist(count);
+        let width = width.unwrap_or(self.search_width.max(shortlist)).max(count);
         let kept = rows
             .map(|rows| Vec::from_iter(rows.iter().copied().filter(|&row| self.live.0.has(row))));
         let wanted = kept.as_ref().map_or(self.live.1, Vec::len);
@@ -240,11 +236,10 @@ impl Hnsw {
     ) -> Result<Option<Vec<Neighbour>>> {
         query.check_finite().and_then(|()| query.check_len(self.width()))?;
         let (space, lists, coder) = (self.codes.space(), &self.links.lists(), &self.codes.coder);
-        let (mut idle, mut words) =
-            (lock(&self.idle_beams).pop().unwrap_or_default(), vec![0_u32; coder.stride() / 4]);
-        let (beam, bytes) = (&mut idle, bytemuck::cast_slice_mut(&mut words));
+        let (mut idle, mut room) = (lock(&self.idle_beams).pop().unwrap_or_default(), Room::new());
+        let (beam, room) = (&mut idle, &mut room);
         let has_finished = vectorized!({
-            let code = Code { terms: coder.encode(query, bytes), bytes };
+            let code = coder.code_of(query, room);
             beam.descend(space, lists, code, self.links.entry, 0, absent);
             match wanted {
                 None => beam.widen(
@@ -268,7 +263,7 @@ impl Hnsw {
         let found = idle.found.iter().map(|found| found.node());
         let best: Vec<u32> = found
             .filter(|&node| wanted.is_none_or(|(nodes, _)| nodes.has(node)) && Some(node) != absent)
-            .take(shortlist(count))
+            .take(coder.grain.shortlist(count))
             .collect();
         lock(&self.idle_beams).push(idle);
         has_finished
@@ -285,11 +280,15 @@ fn fitted_codes(
     metric: Metric,
     trials: &[tuning::Trial],
 ) -> Result<Codes> {
-    let mut codes = Codes::new(Coder::fitted(vectors, metric));
-    codes.extend(ctx, vectors)?;
-    if !tuning::are_fine_enough(&codes, trials)? {
-        codes = Codes::new(Coder { keeps_floats: true, ..codes.coder });
+    let mut coder = Coder::fitted(vectors, metric);
+    // Up to this width, bytes too fit one cache line.
+    let mut grains = Grain::ALL.into_iter().skip(usize::from(vectors.width() <= 64));
+    loop {
+        coder.grain = grains.next().unwrap_or(Grain::Float);
+        let mut codes = Codes::new(coder.clone());
         codes.extend(ctx, vectors)?;
+        if coder.grain == Grain::Float || tuning::are_fine_enough(&codes, trials)? {
+            return Ok(codes);
+        }
     }
-    Ok(codes)
 }

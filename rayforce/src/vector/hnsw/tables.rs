@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use rayforce_syntax::Metric;
 
 use super::array::Array;
-use super::codes::{Coder, Codes};
+use super::codes::{Coder, Codes, Grain};
 use super::links::Links;
 use super::{Hnsw, Settings};
 use crate::data::bytes::aligned;
@@ -39,7 +39,7 @@ impl Hnsw {
             Value::vec(&counts.map(|count| count as i64)),
             Value::vec(&coder.centre),
             Value::F64(coder.unit),
-            Value::B8(coder.keeps_floats),
+            Value::U8(coder.grain as u8),
         ]);
         let deleted: Column = (0..self.len() as u32)
             .filter(|&row| !self.live.0.has(row))
@@ -64,7 +64,7 @@ impl Hnsw {
             Value::Vector(counts),
             Value::Vector(centre),
             Value::F64(unit),
-            Value::B8(keeps_floats),
+            Value::U8(bits),
         ] = &head.iter().collect::<Vec<_>>()[..]
         else {
             return None;
@@ -88,7 +88,7 @@ impl Hnsw {
                 metric,
                 centre: centre.as_slice().ok()?.to_vec(),
                 unit: *unit,
-                keeps_floats: *keeps_floats,
+                grain: Grain::ALL.into_iter().find(|&grain| grain as u8 == *bits)?,
             },
         );
         let (bytes, terms) = (words(2, DataType::U8)?, words(3, DataType::F32)?);

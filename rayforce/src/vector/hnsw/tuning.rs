@@ -3,7 +3,7 @@
 use rayforce_syntax::Metric;
 
 use super::Hnsw;
-use super::codes::Codes;
+use super::codes::{Codes, Room};
 use crate::runtime::{Context, Result};
 use crate::vector::{Neighbour, Probe, Vectors, exact};
 
@@ -13,6 +13,8 @@ const SOUGHT: usize = 10;
 const KNOWN: usize = 100;
 /// Above the 0.95 that is promised, since the trials are few.
 const RECALL: f64 = 0.985;
+/// What the codes alone must allow, so that the walk has some misses left to make.
+const RECALL_OF_CODES: f64 = 0.995;
 pub(super) const LEAST_WIDTH: usize = 48;
 
 /// A row, and the nearest of the others.
@@ -42,6 +44,7 @@ pub(super) fn trials(ctx: &Context, vectors: &Vectors, metric: Metric) -> Result
 /// Whether what `find` gives for each trial is mostly as near as the best.
 fn are_met(
     trials: &[Trial],
+    recall: f64,
     mut find: impl FnMut(&Trial) -> Result<Vec<Neighbour>>,
 ) -> Result<bool> {
     let mut hits = 0;
@@ -52,19 +55,18 @@ fn are_met(
             .count()
             .min(SOUGHT);
     }
-    Ok(hits as f64 >= RECALL * (trials.len() * SOUGHT) as f64)
+    Ok(hits as f64 >= recall * (trials.len() * SOUGHT) as f64)
 }
 
 /// Whether the codes rank near rows well enough for the exact measuring to put them right.
 pub(super) fn are_fine_enough(codes: &Codes, trials: &[Trial]) -> Result<bool> {
-    let space = codes.space();
-    are_met(trials, |Trial { row, nearest }| {
+    let (space, mut room) = (codes.space(), Room::new());
+    are_met(trials, RECALL_OF_CODES, |Trial { row, nearest }| {
         // Ties go to the farther, so that codes which tell nothing apart fail.
         let mut ranked: Vec<Neighbour> = nearest.iter().rev().copied().collect();
-        ranked.sort_by_cached_key(|other| {
-            space.distance(space.code(*row as u32), space.code(other.row as u32))
-        });
-        ranked.truncate(super::shortlist(SOUGHT));
+        let code = space.code(*row as u32, &mut room);
+        ranked.sort_by_cached_key(|other| space.distance(code, other.row as u32));
+        ranked.truncate(codes.coder.grain.shortlist(SOUGHT));
         Ok(ranked)
     })
 }
@@ -79,7 +81,7 @@ pub(super) fn width(ctx: &Context, index: &Hnsw, trials: &[Trial]) -> Result<usi
             .unwrap_or_default())
     };
     while super::is_worth_walking(index.len(), index.len(), width)
-        && !are_met(trials, |trial| find(width, trial))?
+        && !are_met(trials, RECALL, |trial| find(width, trial))?
     {
         width += width / 2;
     }
