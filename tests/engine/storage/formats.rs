@@ -97,6 +97,30 @@ fn the_files_of_format_1_still_open() {
     assert_eq!(files(dir), before, "reading writes nothing");
 }
 
+/// `searches.rfl` there says how they were made.
+#[test]
+fn the_graph_and_index_of_format_1_still_open() {
+    let mut session = Session::new().with_read_only_files();
+    session
+        .eval(&std::fs::read_to_string("tests/fixtures/format-1/searches.rfl").unwrap())
+        .unwrap();
+    session
+        .eval(
+            r#"(set stored-graph (.graph.map "tests/fixtures/format-1/graph"))
+                    (set stored-index (hnsw-map "tests/fixtures/format-1/index"))"#,
+        )
+        .unwrap();
+    for query in [
+        "(.graph.dijkstra %graph 'a)",
+        "(.graph.expand %graph 'c 1)",
+        "(ann %index (at vectors 9) 3 3)",
+    ] {
+        let [stored, made] =
+            ["stored-", ""].map(|which| session.eval(&query.replace('%', which)).unwrap());
+        assert_eq!(stored, made, "{query}");
+    }
+}
+
 #[test]
 #[ignore = "run it once for each new version of the format"]
 fn write_a_fixture() {
