@@ -159,8 +159,8 @@ impl Record {
                 }
 
                 #[inline]
-                fn write(&self, __columns: &mut [#private::Writer]) {
-                    #(#conversions::write_to_column(&self.#idents, &mut __columns[#positions]);)*
+                fn write(&self, __row: &mut #private::RowWriter<'_>) {
+                    #(#conversions::write_to_column(&self.#idents, __row, #positions);)*
                 }
             }
         }

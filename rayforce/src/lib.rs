@@ -54,8 +54,8 @@ pub use typed::ReadParquet;
 #[doc(hidden)]
 pub use typed::private as __private;
 pub use typed::{
-    AlwaysFits, Cell, Col, Edge, EdgeType, Embedding, ForeignKey, Key, Node, Param, ReadCsv,
-    Readable, Record, Rows, Stored,
+    AlwaysFits, Cell, Col, Condition, Edge, EdgeType, Embedding, ForeignKey, Key, Node, Order,
+    Param, ReadCsv, Readable, Record, Rows, Stored,
 };
 
 /// Each field must be a [`Cell`], and becomes a column of its name.
@@ -162,7 +162,7 @@ pub mod prelude {
     #[cfg(feature = "parquet")]
     pub use crate::ReadParquet;
     pub use crate::{
-        Column, Date, Decimal, Edge, Graph, Guid, Query, ReadCsv, Record, Stored, Sym, Table, Time,
-        Timespan, Timestamp, rayfall,
+        Column, Date, Decimal, Edge, Graph, Guid, Query, ReadCsv, Record, Shared, Stored, Sym,
+        Table, Time, Timespan, Timestamp, rayfall,
     };
 }

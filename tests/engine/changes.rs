@@ -116,7 +116,7 @@ fn only_the_first_upsert_builds_an_index() {
     let mut current = numbers([("id", (0..50_000).collect()), ("n", vec![0; 50_000])]);
     let new = |id| numbers([("id", vec![id]), ("n", vec![1])]).query();
     let first = current.query().upsert(["id"], &new(0));
-    assert_eq!(first.run_with(&no_room).unwrap_err().kind(), rayforce::ErrorKind::Limit);
+    assert_eq!(first.run_with(&no_room).unwrap_err().kind(), rayforce::ErrorKind::Memory);
     first.run().unwrap();
     for id in 50_000..50_200 {
         let changed = current.query().insert(&new(id)).upsert(["id"], &new(id / 2));

@@ -48,7 +48,7 @@ fn a_runtime_keeps_to_its_memory_limit_and_recovers() {
     let runtime = Runtime::builder().memory_limit(1 << 20).build().unwrap();
     let (options, doubled) =
         (Options::new().runtime(&runtime), |len| numbers(len).select([("n", col("n") * 2)]));
-    assert_eq!(first(&doubled(200_000), &options), Err(ErrorKind::Limit));
+    assert_eq!(first(&doubled(200_000), &options), Err(ErrorKind::Memory));
     let result = doubled(100_000).run_with(&options).unwrap();
     assert!(runtime.memory_in_use() >= 800_000);
     drop(result);

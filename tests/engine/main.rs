@@ -13,5 +13,6 @@ mod plans;
 mod random;
 mod regressions;
 mod scale;
+mod service;
 mod storage;
 mod vectors;

@@ -92,7 +92,7 @@ fn the_hosts_limits_hold() {
         "(while true (try (while true 1) 0))",
         "(times 1000000 (asc (rand 1000000 1000)))",
     ] {
-        assert_eq!(error(&mut timed, text), ErrorKind::Limit, "{text}");
+        assert_eq!(error(&mut timed, text), ErrorKind::Deadline, "{text}");
     }
     for text in [
         "(til 10000000)",
@@ -101,7 +101,7 @@ fn the_hosts_limits_hold() {
     ] {
         assert_eq!(
             error(&mut limited(Limits::new().memory(8 << 20)), text),
-            ErrorKind::Limit,
+            ErrorKind::Memory,
             "{text}"
         );
     }

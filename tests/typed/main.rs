@@ -16,6 +16,7 @@ mod mistakes;
 mod newtypes;
 mod same_plans;
 mod select;
+mod service;
 mod social;
 mod vectors;
 mod windows;

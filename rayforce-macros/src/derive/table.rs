@@ -177,7 +177,7 @@ fn stub(input: &DeriveInput) -> TokenStream {
                 ::core::unreachable!()
             }
 
-            fn write(&self, _: &mut [#private::Writer]) {}
+            fn write(&self, _: &mut #private::RowWriter<'_>) {}
         }
     }
 }

@@ -45,6 +45,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     }
     let query = match node.as_call() {
         Some((".graph.where", _)) => out.view(&node)?,
+        Some(("condition", args)) => out.free_condition(args, Expansion::focus(&node))?,
         _ => out.table(&node)?,
     };
     let steps = out.steps;

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use rayforce_syntax::{Clauses, Form, Literal, NodeKind, Order, Output};
+use rayforce_syntax::{Clauses, Form, Literal, NodeKind, Order, Output, resolve};
 use syn::Result;
 
 use super::column::Source;
@@ -20,8 +20,15 @@ pub struct Bound<'n> {
 
 impl Expansion {
     pub(super) fn select(&mut self, clauses: &Clauses<'_, At>, span: Span) -> Result<Ident> {
-        let named = clauses.by.iter().chain(&clauses.outputs).map(|output| output.name);
-        let mut source = self.enter(clauses.from, &named.collect::<Vec<_>>(), None)?;
+        let is_bare =
+            |key: &&Output<'_, At>| matches!(key.expr.form, Form::Name(name) if name == key.name);
+        let (bare, computed): (Vec<_>, Vec<_>) = clauses.by.iter().partition(is_bare);
+        let others = computed.into_iter().chain(&clauses.outputs).map(|output| output.name);
+        let bare = bare.iter().map(|key| key.name);
+        let (from, at) = (self.table(clauses.from)?, self.span(Self::focus(clauses.from)));
+        let (from, names) = (placed(at, quote!(&#from)), quote!(&[#(#bare),*], &[#(#others),*]));
+        let input = self.bind_call(at, "enter_select", quote!(#from, #names));
+        let mut source = self.open(input, at);
         let (input, plan, mut take) = (source.input.clone(), self.plan(), clauses.take);
         self.filters(&clauses.filters, &source, &plan)?;
         if let Some(nearest) = &clauses.nearest {
@@ -80,6 +87,22 @@ impl Expansion {
     ) -> Result<TokenStream> {
         let value = self.scalar(test, names)?;
         Ok(self.checked_plan("condition", Self::focus(test.node), value))
+    }
+
+    /// `(condition Row test)`, which stands apart from any table.
+    pub(super) fn free_condition(&mut self, args: &[Node], at: At) -> Result<Ident> {
+        let [row @ Node { kind: NodeKind::Name(_) | NodeKind::Host(_), .. }, test] = args else {
+            return self
+                .refuse(at, "expected a struct and a test: `(condition Trade (> price 0))`");
+        };
+        let (span, row) = (self.span(row.span), self.host(row.span));
+        let module = private(span);
+        let input =
+            self.bind(quote_spanned!(span=> #module::local::<#row>(::core::marker::PhantomData)));
+        let source = self.open(input.clone(), span);
+        let test = self.checked(resolve(test))?;
+        let test = self.condition(&test, Names::new(&source, Clause::Where))?;
+        Ok(self.bind_call(self.span(at), "condition_of", quote!(&#input, #test)))
     }
 
     pub(super) fn filters(

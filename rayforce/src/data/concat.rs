@@ -39,6 +39,7 @@ impl Column {
             match (&mut interner, self.dictionary(), other.dictionary()) {
                 (Some(interner), Some(ours), Some(theirs)) if !Arc::ptr_eq(ours, theirs) => {
                     chunks.push(Arc::new(other.recode(ctx, interner)?));
+                    ctx.check_room::<u8>(interner.bytes_added())?;
                 }
                 _ => chunks.extend(other.parts().map(|part| part.chunk.clone())),
             }
@@ -57,6 +58,7 @@ impl Column {
         let mut stored = ctx.scratch::<u8>(self.len() * width.bytes())?;
         let (mut old, mut new) = (Vector::default(), vec![0; self.len().min(MORSEL)]);
         for (rows, bytes) in morsels(0..self.len()).zip(stored.chunks_mut(MORSEL * width.bytes())) {
+            ctx.check_cancelled()?;
             self.read(rows, &mut old);
             let codes = old.words::<u64>();
             for lane in old.valid.iter() {
@@ -126,7 +128,7 @@ impl Column {
                     _ => None,
                 });
                 Values::Texts(match sharing {
-                    Sharing::Share => TextViews::sharing(texts, self.len()),
+                    Sharing::Share => TextViews::sharing(ctx, texts, self.len())?,
                     Sharing::Copy => TextViews::copying(texts, self.len()),
                 })
             }
@@ -161,6 +163,7 @@ impl Column {
         let (mut merged, mut pieces) = (vec![0], Vec::new());
         for part in self.parts() {
             if let Values::Lists { offsets, items } = &part.chunk.values {
+                ctx.check_cancelled()?;
                 let shift = merged[merged.len() - 1] - offsets[0];
                 merged.extend(offsets[1..].iter().map(|offset| offset + shift));
                 pieces.push(items.slice(offsets[0] as usize..offsets[part.chunk.len] as usize));

@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::{Column, Sym};
+use crate::runtime::Result;
 
 /// An immutable list of different symbols. A longer version shares its layers and keeps its codes,
 /// so growth is cheap and is freed with the columns that asked for it.
@@ -29,6 +30,14 @@ struct Layer {
 pub(crate) struct Ranking {
     pub(crate) rank_of_code: Column,
     pub(crate) code_of_rank: Column,
+}
+
+impl Ranking {
+    fn new(codes: Vec<i64>) -> Ranking {
+        let mut ranks = vec![0_i64; codes.len()];
+        codes.iter().zip(0..).for_each(|(&code, rank)| ranks[code as usize] = rank);
+        Ranking { rank_of_code: ranks.into(), code_of_rank: codes.into() }
+    }
 }
 
 impl Layer {
@@ -79,11 +88,13 @@ impl Dictionary {
         self.ranking.get_or_init(|| {
             let mut sorted: Vec<(&str, i64)> = self.iter().map(Sym::as_str).zip(0..).collect();
             sorted.sort_unstable();
-            let codes: Vec<i64> = sorted.into_iter().map(|(_, code)| code).collect();
-            let mut ranks = vec![0_i64; codes.len()];
-            codes.iter().zip(0..).for_each(|(&code, rank)| ranks[code as usize] = rank);
-            Ranking { rank_of_code: ranks.into(), code_of_rank: codes.into() }
+            Ranking::new(sorted.into_iter().map(|(_, code)| code).collect())
         })
+    }
+
+    /// Gives it its ranking, unless it has one. `sort` lists the codes in the order of their texts.
+    pub(crate) fn rank_by(&self, sort: impl FnOnce() -> Result<Vec<i64>>) -> Result<()> {
+        super::get_or_try(&self.ranking, || sort().map(Ranking::new)).map(drop)
     }
 }
 
@@ -111,6 +122,11 @@ impl Interner {
 
     pub(crate) fn len(&self) -> usize {
         self.added.end()
+    }
+
+    /// About the memory of the symbols that were not in its base, if they are short.
+    pub(crate) fn bytes_added(&self) -> usize {
+        self.added.syms.len() * (size_of::<Sym>() + 2 * size_of::<usize>())
     }
 
     /// The symbols that were not in its base.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::{Column, DataType, Source, Sym, Unread};
-use crate::runtime::{Result, bail};
+use crate::runtime::{Context, Result, bail};
 
 /// A column's type, and where it may hold nulls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -163,6 +163,23 @@ impl Frame {
     /// The columns that are in memory: all of them, unless it has a source.
     pub(crate) fn held(&self) -> &[Column] {
         if let Columns::Held(columns) = &self.columns { columns } else { &[] }
+    }
+
+    /// True of clones, and false of any other frames that are alive.
+    pub(crate) fn is(&self, other: &Frame) -> bool {
+        match (&self.columns, &other.columns) {
+            (Columns::Held(ours), Columns::Held(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Columns::Unread(ours), Columns::Unread(theirs)) => Arc::ptr_eq(ours, theirs),
+            _ => false,
+        }
+    }
+
+    /// These rows and then `other`'s, whose fields must be the same.
+    pub(crate) fn append(&self, ctx: &Context, other: &Frame) -> Result<Frame> {
+        let pairs = self.columns()?.iter().zip(other.columns()?);
+        let columns =
+            pairs.map(|(ours, theirs)| ours.append_in(ctx, theirs)).collect::<Result<_>>();
+        Ok(Frame::from_parts(self.fields.clone(), columns?, self.len + other.len))
     }
 
     pub(crate) fn unread(&self) -> Option<&Unread> {

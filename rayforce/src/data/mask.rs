@@ -45,8 +45,10 @@ impl Mask {
         if len >= MORSEL {
             return Mask::ALL;
         }
+        const WORDS: usize = MORSEL / 64;
+        static ONES_THEN_ZEROS: [[u64; WORDS]; 2] = [Mask::ALL.0, Mask::NONE.0];
         let mut mask = Mask::NONE;
-        mask.0[..len / 64].fill(u64::MAX);
+        mask.0.copy_from_slice(&ONES_THEN_ZEROS.as_flattened()[WORDS - len / 64..][..WORDS]);
         mask.0[len / 64] = (1 << (len % 64)) - 1;
         mask
     }

@@ -87,8 +87,12 @@ impl Column {
         len: usize,
         mut item: impl FnMut(usize) -> i64,
     ) -> Result<Column> {
+        const PIECE: usize = 64 << 10;
         let mut items = ctx.scratch::<i64>(len)?;
-        items.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(row));
+        for (piece, slots) in items.chunks_mut(PIECE).enumerate() {
+            ctx.check_cancelled()?;
+            slots.iter_mut().enumerate().for_each(|(at, slot)| *slot = item(piece * PIECE + at));
+        }
         Ok(Column::from_words(DataType::I64, Width::Full, items.freeze()))
     }
 

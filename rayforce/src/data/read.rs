@@ -72,7 +72,9 @@ impl Column {
     }
 
     fn settle(&self, out: &mut Vector<'_>) {
-        out.valid &= Mask::first(out.len());
+        if self.null_count() > 0 {
+            out.valid &= Mask::first(out.len());
+        }
     }
 }
 

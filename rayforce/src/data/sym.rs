@@ -17,6 +17,10 @@ impl Sym {
         Sym(SmolStr::new(text))
     }
 
+    pub(crate) fn of_static(text: &'static str) -> Sym {
+        Sym(SmolStr::new_static(text))
+    }
+
     /// Its text.
     #[inline]
     pub fn as_str(&self) -> &str {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use arrow_buffer::{Buffer, ScalarBuffer};
 use hashbrown::HashMap;
 
+use crate::runtime::{Context, Result};
+
 const INLINE: usize = 12;
 /// A data buffer is closed at this size, so that growing one never copies much.
 const BUFFER_BYTES: usize = 2 << 20;
@@ -56,10 +58,12 @@ impl TextViews {
 
     /// The `len` strings of these pieces, in their own buffers.
     pub(super) fn sharing<'t>(
+        ctx: &Context,
         pieces: impl Iterator<Item = &'t TextViews>,
         len: usize,
-    ) -> TextViews {
-        let (mut views, mut buffers) = (Vec::with_capacity(len), Vec::new());
+    ) -> Result<TextViews> {
+        let (mut views, mut buffers) = (ctx.scratch::<u128>(len)?, Vec::new());
+        let mut unwritten = &mut *views;
         // Slices of one chunk have the same buffers.
         let mut shifts = HashMap::new();
         for piece in pieces {
@@ -68,9 +72,13 @@ impl TextViews {
                 ((buffers.len() - piece.buffers.len()) as u128) << 64
             });
             let moved = |&view: &u128| if is_inline(view) { view } else { view + shift };
-            views.extend(piece.views.iter().map(moved));
+            let slots = unwritten.split_off_mut(..piece.views.len()).unwrap_or_default();
+            ctx.check_cancelled()?;
+            ctx.each(slots.iter_mut().zip(piece.views.iter().map(moved)), |(slot, view)| {
+                *slot = view
+            })?;
         }
-        TextViews { views: views.into(), buffers: buffers.into() }
+        Ok(TextViews { views: views.freeze().into(), buffers: buffers.into() })
     }
 
     /// The `len` strings of these pieces, in buffers that hold nothing else.

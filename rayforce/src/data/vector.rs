@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::{DataType, MORSEL, Mask, Value};
+use super::{DataType, Mask, Register, Value};
 use crate::runtime::Compressor;
 
 /// Which lanes of a [`Vector`] hold a type's values.
@@ -28,7 +28,7 @@ impl Layout {
     }
 }
 
-/// A register: up to [`MORSEL`] values, which may borrow from columns that live for `'a`. It keeps
+/// A register: up to a morsel of values, which may borrow from columns that live for `'a`. It keeps
 /// its allocations from morsel to morsel. A null lane holds an arbitrary value.
 #[derive(Default)]
 pub(crate) struct Vector<'a> {
@@ -39,24 +39,7 @@ pub(crate) struct Vector<'a> {
     pub(crate) texts: Texts<'a>,
     pub(crate) values: Vec<Value>,
     lent_words: Option<&'a [u64]>,
-    own_words: Option<Box<AlignedWords>>,
-}
-
-#[repr(align(64))]
-struct AlignedWords([u64; MORSEL]);
-
-/// A register's memory, kept between uses that borrow for different lifetimes.
-#[derive(Default)]
-pub(crate) struct Spare(Option<Box<AlignedWords>>);
-
-impl Spare {
-    #[inline]
-    pub(crate) fn with<'a, R>(&mut self, work: impl FnOnce(&mut Vector<'a>) -> R) -> R {
-        let mut vector = Vector { own_words: self.0.take(), ..Vector::default() };
-        let result = work(&mut vector);
-        self.0 = vector.own_words;
-        result
-    }
+    own_words: Register,
 }
 
 impl<'a> Vector<'a> {
@@ -95,9 +78,7 @@ impl<'a> Vector<'a> {
     /// Its words, as `u64`, `i64` or `f64`.
     #[inline]
     pub(crate) fn words<T: Pod>(&self) -> &[T] {
-        // A kernel that makes every lane null may never write.
-        static UNWRITTEN: AlignedWords = AlignedWords([0; MORSEL]);
-        let own = || &self.own_words.as_deref().unwrap_or(&UNWRITTEN).0[..];
+        let own = || &self.own_words.words()[..];
         bytemuck::cast_slice(&self.lent_words.unwrap_or_else(own)[..self.len])
     }
 
@@ -105,8 +86,7 @@ impl<'a> Vector<'a> {
     #[inline]
     pub(crate) fn words_mut<T: Pod>(&mut self) -> &mut [T] {
         self.lent_words = None;
-        let words = self.own_words.get_or_insert_with(|| Box::new(AlignedWords([0; MORSEL])));
-        bytemuck::cast_slice_mut(&mut words.0[..self.len])
+        bytemuck::cast_slice_mut(&mut self.own_words.words_mut()[..self.len])
     }
 
     #[inline]
@@ -159,6 +139,19 @@ impl<'a> Vector<'a> {
             (Layout::Boxed, _) => moves.for_each(|(to, from)| self.values.swap(to, from)),
         }
         self.len = lanes.len();
+    }
+
+    /// About the memory that its lanes take in a column.
+    pub(crate) fn bytes_when_stored(&self, layout: Layout) -> usize {
+        let of_lane = |lane: usize| match (layout, self.values.get(lane)) {
+            (Layout::Bytes, _) => self.texts.get(lane).len(),
+            (_, Some(Value::Vector(items))) => 8 * items.len(),
+            _ => 0,
+        };
+        match layout {
+            Layout::Bits => self.len / 8,
+            _ => 16 * self.len + self.valid.iter().map(of_lane).sum::<usize>(),
+        }
     }
 
     /// One lane of a vector of this type. Symbols must have been turned into text.

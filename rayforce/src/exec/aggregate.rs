@@ -11,8 +11,8 @@ use super::stream::Rows;
 use crate::data::word::Bounds;
 use crate::data::{DataType, Layout, Value};
 use crate::kernel::aggregate::{FoldKind, Simple};
-use crate::kernel::lists::Summary;
 use crate::kernel::logic;
+use crate::kernel::summary::Summary;
 use crate::plan::Aggregate;
 use crate::runtime::{Context, Result, bail};
 
@@ -68,6 +68,9 @@ impl Recipe {
         };
         for Aggregate { column, builtin, args } in aggregates {
             let args = settle_setting(*builtin, lowering.all(args.iter().copied())?, run)?;
+            if matches!(builtin, Builtin::Min | Builtin::Max | Builtin::Top | Builtin::Bot) {
+                super::sort::rank_symbols(&run.ctx, &args)?;
+            }
             let finish = recipe.aggregate(*builtin, &args, run.plan[*column].ty.dtype)?;
             recipe.finishes.push(finish);
         }

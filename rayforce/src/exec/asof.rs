@@ -17,6 +17,8 @@ use crate::runtime::{Context, Result, Scratch};
 
 const NONE: u32 = MISSING as u32;
 
+const TASK: usize = 64 << 10;
+
 /// One side's slots and times, in time order.
 struct Side {
     slots: ScalarBuffer<u32>,
@@ -57,13 +59,13 @@ pub(super) fn run(
         sweep(&ctx.sized_for(ours.times.len() + theirs.times.len()), &ours, &theirs, slots + 2)?;
     if let Some(rows) = &theirs.rows {
         let rows = &**rows;
-        matches
-            .iter_mut()
-            .for_each(|place| *place = rows.get(*place as usize).copied().unwrap_or(NONE));
+        ctx.each(&mut *matches, |place| {
+            *place = rows.get(*place as usize).copied().unwrap_or(NONE)
+        })?;
     }
     if let Some(rows) = &ours.rows {
         let by_time = std::mem::replace(&mut matches, ctx.scratch(rows.len())?);
-        scatter(&by_time, rows, &mut matches);
+        scatter(ctx, &by_time, rows, &mut matches)?;
     }
     let row = or_null(&Flow::column(row_numbers(matches)), right.rows.range.len());
     left.columns.extend(right.at(ctx, Rows::default(), &row, left.rows.range.len())?.columns);
@@ -97,7 +99,7 @@ impl Side {
             return Ok(Side { slots, times, rows: None });
         }
         let mut keys = ctx.scratch::<u64>(times.len())?;
-        keys.iter_mut().zip(&times).for_each(|(key, &time)| *key = (time ^ i64::MIN) as u64);
+        ctx.each(keys.iter_mut().zip(&times), |(key, &time)| *key = (time ^ i64::MIN) as u64)?;
         let order =
             sort::order(&ctx.sized_for(keys.len()), &[SortColumn::Words(&keys)], keys.len())?;
         drop(keys);
@@ -114,7 +116,6 @@ fn permuted<T: bytemuck::Pod + arrow_buffer::ArrowNativeType>(
     values: &[T],
     order: &[u32],
 ) -> Result<ScalarBuffer<T>> {
-    const TASK: usize = 64 << 10;
     let mut moved = ctx.scratch::<T>(order.len())?;
     ctx.map(moved.chunks_mut(TASK).zip(order.chunks(TASK)), |(moved, order)| {
         moved.iter_mut().zip(order).for_each(|(value, &row)| *value = values[row as usize]);
@@ -137,10 +138,11 @@ fn sweep(ctx: &Context, left: &Side, right: &Side, slots: usize) -> Result<Scrat
     let mut tables = ctx.map(0..starts.len(), |stretch| {
         let mut latest = ctx.filled(slots + 1, NONE)?;
         let (table, before) = (&mut *latest, starts[stretch.saturating_sub(1)]..starts[stretch]);
-        right.slots[before.clone()]
-            .iter()
-            .zip(before)
-            .for_each(|(&slot, place)| table[slot as usize] = place as u32);
+        for places in ranges(before, TASK) {
+            ctx.check_cancelled()?;
+            let slots = right.slots[places.clone()].iter();
+            slots.zip(places).for_each(|(&slot, place)| table[slot as usize] = place as u32);
+        }
         Ok(latest)
     })?;
     for stretch in 2..tables.len() {
@@ -159,20 +161,27 @@ fn sweep(ctx: &Context, left: &Side, right: &Side, slots: usize) -> Result<Scrat
     ctx.map(tasks, |((matches, (times, ours)), (mut latest, mut place))| {
         let (latest, right_times, right_slots, mut row) =
             (&mut *latest, &*right.times, &*right.slots, 0);
-        // Which side is next cannot be predicted, so each turn does both sides' work.
         while row < times.len() && place < right_times.len() {
-            let is_right = right_times[place] <= times[row];
-            latest[std::hint::select_unpredictable(is_right, right_slots[place] as usize, slots)] =
-                place as u32;
-            matches[row] = latest[ours[row] as usize];
-            (place, row) = (place + usize::from(is_right), row + usize::from(!is_right));
+            ctx.check_cancelled()?;
+            let (times, right_times) = (
+                &times[..times.len().min(row + TASK)],
+                &right_times[..right_times.len().min(place + TASK)],
+            );
+            // Which side is next cannot be predicted, so each turn does both sides' work.
+            while row < times.len() && place < right_times.len() {
+                let is_right = right_times[place] <= times[row];
+                latest[std::hint::select_unpredictable(
+                    is_right,
+                    right_slots[place] as usize,
+                    slots,
+                )] = place as u32;
+                matches[row] = latest[ours[row] as usize];
+                (place, row) = (place + usize::from(is_right), row + usize::from(!is_right));
+            }
         }
-        matches
-            .iter_mut()
-            .zip(ours)
-            .skip(row)
-            .for_each(|(found, &slot)| *found = latest[slot as usize]);
-        Ok(())
+        ctx.each(matches.iter_mut().zip(ours).skip(row), |(found, &slot)| {
+            *found = latest[slot as usize]
+        })
     })?;
     Ok(matches)
 }

@@ -1,20 +1,22 @@
 //! Builtins and casts on flows.
 
 use rayforce_syntax::Builtin;
+use smallvec::SmallVec;
 
 use super::flow::Flow;
 use crate::data::{DataType, Value};
 use crate::kernel::{Operand, cast, constant, scalar};
 
 fn with_operands<R>(args: &[Flow], choose: impl FnOnce(&[Operand]) -> R) -> R {
-    let bounds: Vec<_> = args.iter().map(|arg| || arg.bounds()).collect();
+    let bounds: SmallVec<[_; 4]> = args.iter().map(|arg| || arg.bounds()).collect();
     let operands = args.iter().zip(&bounds).map(|(arg, bounds)| Operand {
         dtype: arg.dtype,
         nullable: arg.nullable,
         constant: arg.as_constant(),
         bounds,
     });
-    choose(&operands.collect::<Vec<_>>())
+    let operands: SmallVec<[_; 4]> = operands.collect();
+    choose(&operands)
 }
 
 impl Flow {

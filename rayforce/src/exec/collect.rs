@@ -10,7 +10,7 @@ use crate::data::{
     Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, append_validity,
 };
 use crate::runtime::hints::copy_past_cache;
-use crate::runtime::{Context, Result, Scratch};
+use crate::runtime::{Charge, Context, Result, Scratch};
 
 /// A filtered result whose chunks average fewer rows than this is put into one.
 const SMALL_CHUNK: usize = 32 << 10;
@@ -73,7 +73,7 @@ fn compute(
         (range.clone(), claims.collect::<Vec<_>>())
     });
 
-    let start = || Ok(program.machine(rows.range.len()));
+    let start = || Ok(program.machine(ctx, rows.range.len()));
     let (_, done) = ctx.map_with(tasks, start, |machine, (range, claims)| {
         let writers = flows
             .iter()
@@ -82,10 +82,9 @@ fn compute(
         let (mut writers, mut len) = (writers.collect::<Result<Vec<_>>>()?, 0);
         machine.run(range, &mut |morsel| {
             len += morsel.len();
-            writers
-                .iter_mut()
-                .enumerate()
-                .try_for_each(|(index, writer)| writer.write(morsel.output(index)))
+            writers.iter_mut().enumerate().try_for_each(|(index, writer)| {
+                writer.write(ctx, flows[index].0.layout, morsel.output(index))
+            })
         })?;
         let written =
             writers.into_iter().zip(flows).map(|(writer, (flow, _))| writer.finish(ctx, flow));
@@ -98,7 +97,7 @@ fn compute(
         let (mut nulls, mut pieces) = (NullBufferBuilder::new(len), Vec::new());
         for (task, &len) in written.iter_mut().zip(&lens) {
             match task.next() {
-                Some(Written::Column(piece)) => pieces.push(piece),
+                Some(Written::Column { piece, .. }) => pieces.push(piece),
                 Some(Written::Nulls(Some(some))) => nulls.append_buffer(&some),
                 _ => nulls.append_n_non_nulls(len),
             }
@@ -122,7 +121,14 @@ fn words_column(flow: &Flow, bytes: Scratch<u8>, nulls: Option<NullBuffer>) -> C
 /// One task's part of one column.
 enum Writer<'w> {
     Words { width: Width, memory: Memory<'w>, nulls: NullBufferBuilder, is_large: bool },
-    Other(ColumnBuilder),
+    Other(ColumnBuilder, Tally),
+}
+
+/// A builder's memory is not from the pool, so it is counted as it is written.
+#[derive(Default)]
+struct Tally {
+    bytes: usize,
+    charge: Charge,
 }
 
 enum Memory<'w> {
@@ -133,7 +139,10 @@ enum Memory<'w> {
 enum Written {
     /// The values are in place.
     Nulls(Option<NullBuffer>),
-    Column(Column),
+    Column {
+        piece: Column,
+        _charge: Charge,
+    },
 }
 
 impl<'w> Writer<'w> {
@@ -145,7 +154,7 @@ impl<'w> Writer<'w> {
         most_rows: usize,
     ) -> Result<Writer<'w>> {
         if flow.layout != Layout::Words {
-            return Ok(Writer::Other(ColumnBuilder::new(dtype)));
+            return Ok(Writer::Other(ColumnBuilder::new(dtype), Tally::default()));
         }
         let width = flow.width();
         let memory = match claim {
@@ -160,9 +169,17 @@ impl<'w> Writer<'w> {
         })
     }
 
-    fn write(&mut self, vector: &Vector<'_>) -> Result<()> {
+    fn write(&mut self, ctx: &Context, layout: Layout, vector: &Vector<'_>) -> Result<()> {
+        // The first write to fresh memory may take a millisecond, for each column.
+        ctx.check_cancelled()?;
         match self {
-            Writer::Other(builder) => builder.push_vector(vector)?,
+            Writer::Other(builder, Tally { bytes, charge }) => {
+                if ctx.controls().meter.is_some() {
+                    *bytes += vector.bytes_when_stored(layout);
+                    charge.raise_to(ctx.controls(), *bytes)?;
+                }
+                builder.push_vector(vector)?;
+            }
             Writer::Words { width, memory, nulls, is_large } => {
                 let bytes = match memory {
                     Memory::Claimed(bytes) => bytes,
@@ -182,7 +199,9 @@ impl<'w> Writer<'w> {
 
     fn finish(self, ctx: &Context, flow: &Flow) -> Result<Written> {
         Ok(match self {
-            Writer::Other(builder) => Written::Column(builder.finish()),
+            Writer::Other(builder, tally) => {
+                Written::Column { piece: builder.finish(), _charge: tally.charge }
+            }
             Writer::Words { memory: Memory::Claimed(_), nulls, .. } => {
                 Written::Nulls(nulls.build())
             }
@@ -194,7 +213,10 @@ impl<'w> Writer<'w> {
                     bytes.copy_from_slice(&roomy[..used]);
                 }
                 bytes.truncate(used);
-                Written::Column(words_column(flow, bytes, nulls.build()))
+                Written::Column {
+                    piece: words_column(flow, bytes, nulls.build()),
+                    _charge: Charge::default(),
+                }
             }
         })
     }

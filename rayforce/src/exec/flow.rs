@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
+use super::memo::Memo;
 use crate::data::word::{Bounds, KeyMap, Width};
 use crate::data::{Column, DataType, Dictionary, Layout, Value};
 use crate::kernel::{Kernel, logic};
@@ -118,15 +117,13 @@ impl Flow {
 
     /// The texts of symbols; anything else as it is.
     pub(super) fn decoded(&self) -> Flow {
-        match &self.dictionary {
-            Some(dictionary) => Flow::new(
-                Source::Decode(dictionary.clone()),
-                vec![self.clone()],
-                None,
-                DataType::Str,
-            ),
-            None => self.clone(),
-        }
+        self.dictionary
+            .as_ref()
+            .map_or_else(|| self.clone(), |symbols| Flow::texts_of(symbols, self))
+    }
+
+    pub(super) fn texts_of(symbols: &Arc<Dictionary>, codes: &Flow) -> Flow {
+        Flow::new(Source::Decode(symbols.clone()), vec![codes.clone()], None, DataType::Str)
     }
 
     /// The same lanes, read as another type.
@@ -235,13 +232,13 @@ pub(super) struct Mover<'m> {
     /// True where `rows` is not null, if it may be.
     present: Option<Flow>,
     /// Holds each original too, so that no id is reused.
-    moved: HashMap<usize, (Flow, Flow)>,
+    moved: Memo<usize, (Flow, Flow)>,
 }
 
 impl<'m> Mover<'m> {
     pub(super) fn new(ctx: &'m Context<'m>, rows: &'m Flow, jumps: usize) -> Mover<'m> {
         let present = rows.nullable.then(|| rows.is_null().not());
-        Mover { ctx, rows, jumps, present, moved: HashMap::new() }
+        Mover { ctx, rows, jumps, present, moved: Memo::default() }
     }
 
     /// A null row number gives a null, and raises nothing.

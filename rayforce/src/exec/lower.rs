@@ -1,11 +1,11 @@
 //! Turns a plan's expressions into flows over a stream.
 
-use hashbrown::HashMap;
 use rayforce_syntax::Builtin;
 
 use super::Run;
 use super::collect::collect_as;
 use super::flow::Flow;
+use super::memo::Memo;
 use super::stream::{Rows, Stream};
 use crate::data::{Column, DataType, Value};
 use crate::plan::{Bound, ExprId, Scalar};
@@ -15,12 +15,12 @@ pub(super) struct Lowering<'l> {
     run: &'l Run<'l>,
     stream: &'l Stream,
     /// By expression and the id of its guard, which is kept alive beside the result.
-    lowered: HashMap<(ExprId, Option<usize>), (Flow, Option<Flow>)>,
+    lowered: Memo<(ExprId, Option<usize>), (Flow, Option<Flow>)>,
 }
 
 impl<'l> Lowering<'l> {
     pub(super) fn new(run: &'l Run<'l>, stream: &'l Stream) -> Lowering<'l> {
-        Lowering { run, stream, lowered: HashMap::new() }
+        Lowering { run, stream, lowered: Memo::default() }
     }
 
     pub(super) fn all(&mut self, exprs: impl IntoIterator<Item = ExprId>) -> Result<Vec<Flow>> {
@@ -30,6 +30,9 @@ impl<'l> Lowering<'l> {
     /// `guard` holds in the rows that the enclosing branches let through.
     fn lower(&mut self, id: ExprId, guard: Option<&Flow>) -> Result<Flow> {
         let expr = &self.run.plan[id];
+        if let Scalar::Column(column) = &expr.scalar {
+            return Ok(self.stream.columns[column].clone());
+        }
         let guard = guard.filter(|_| expr.can_fail);
         let key = (id, guard.map(Flow::id));
         if let Some((flow, _)) = self.lowered.get(&key) {
@@ -56,7 +59,7 @@ impl<'l> Lowering<'l> {
     fn operation(&self, expr: &Bound, args: Vec<Flow>, guard: Option<&Flow>) -> Result<Flow> {
         let (dtype, inputs) = (expr.ty.dtype, self.run.inputs);
         Ok(match &expr.scalar {
-            Scalar::Column(column) => self.stream.columns[column].clone(),
+            Scalar::Column(_) => unreachable!("a column needs no operation"),
             Scalar::Literal(value) => Flow::constant(value.clone()),
             Scalar::Param(slot) if inputs.params[*slot].is_null() => {
                 Flow::constant(Value::Null(dtype))
@@ -65,7 +68,7 @@ impl<'l> Lowering<'l> {
             Scalar::Measure(measure) => super::measure::flow(&self.run.ctx, *measure, args, guard),
             Scalar::Cast => args[0].cast_within(dtype, guard),
             Scalar::Function(slot) => {
-                let kernel = inputs.functions[*slot].kernel();
+                let kernel = inputs.functions[*slot].kernel(self.run.ctx.controls().clone());
                 Flow::guarded(kernel, args.iter().map(Flow::decoded).collect(), guard, dtype)
             }
             Scalar::Call(builtin) => {

@@ -15,12 +15,14 @@ mod join;
 mod keys;
 mod lower;
 pub(crate) mod measure;
+mod memo;
 mod nearest;
 mod partition;
 mod pivot;
 mod program;
 mod prune;
 mod scan;
+mod schedule;
 mod sort;
 mod stream;
 mod take;
@@ -34,9 +36,10 @@ mod window;
 mod window_join;
 
 use lower::Lowering;
+pub(crate) use schedule::{Schedule, Unfinished};
 use stream::Stream;
 
-use crate::data::{Frame, Value};
+use crate::data::Value;
 use crate::plan::{Inputs, Node, NodeId, Op, Plan};
 use crate::runtime::{Context, Result};
 
@@ -48,44 +51,9 @@ struct Run<'r> {
     inputs: &'r Inputs,
 }
 
-pub(crate) fn execute(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<Frame> {
-    let run = Run { ctx, plan, inputs };
-    let (mut readers, mut results) = (plan.consumers(), plan.by_node(Stream::default()));
-    for node in plan.bottom_up() {
-        ctx.check_cancelled()?;
-        let streams = plan[node].inputs.iter().map(|&input| {
-            readers[input] -= 1;
-            if readers[input] == 0 {
-                std::mem::take(&mut results[input])
-            } else {
-                results[input].clone()
-            }
-        });
-        let mut stream = run.node(node, streams.collect())?;
-        stream.keep(&plan[node].columns);
-        if !plan[node].fused || stream.is_deep() {
-            stream = stream.store(&run, &plan[node].columns)?;
-        }
-        results[node] = stream;
-    }
-    let wanted: Vec<_> = plan.result.iter().map(|(_, column)| *column).collect();
-    let (columns, len) = std::mem::take(&mut results[plan.root]).collect(&run, &wanted)?;
-    Ok(Frame::from_parts(plan.result_fields().into(), columns, len))
-}
-
-/// The plan as text, with how much it would read of each stored table.
-pub(crate) fn explain(ctx: Context<'_>, plan: &Plan, inputs: &Inputs) -> Result<String> {
-    let (run, mut notes) = (Run { ctx, plan, inputs }, plan.by_node(String::new()));
-    for node in plan.bottom_up() {
-        notes[node] = scan::describe(&run, node)?;
-    }
-    Ok(plan.explain(inputs, &|node| &notes[node]))
-}
-
 impl Run<'_> {
-    fn node(&self, node: NodeId, inputs: Vec<Stream>) -> Result<Stream> {
+    fn node(&self, node: NodeId, inputs: &mut dyn Iterator<Item = Stream>) -> Result<Stream> {
         let Node { op, ordered, columns: wanted, .. } = &self.plan[node];
-        let mut inputs = inputs.into_iter();
         let mut input = || inputs.next().expect("a node has its inputs");
         match op {
             Op::Scan { table, columns, pruned_by } => {

@@ -36,7 +36,7 @@ pub(super) fn split(
     let (program, room) = (Program::new(&rows.filters, flows), rows.range.len().min(PIECE_ROWS));
     let start = || {
         Ok((
-            program.machine(room),
+            program.machine(ctx, room),
             ctx.scratch::<u64>(room * flows.len())?,
             ctx.scratch::<u32>(room)?,
         ))

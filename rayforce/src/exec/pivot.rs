@@ -39,9 +39,10 @@ pub(super) fn run(
     let mut grid = ctx.filled(height * cells.len(), MISSING as u32)?;
     let places =
         bytemuck::cast_slice::<u8, u32>(&rows).iter().zip(bytemuck::cast_slice::<u8, u32>(&heads));
-    places
-        .zip(0..)
-        .for_each(|((&row, &head), cell)| grid[head as usize * height + row as usize] = cell);
+    let cell_of = &mut *grid;
+    ctx.each(places.zip(0..), |((&row, &head), cell)| {
+        cell_of[head as usize * height + row as usize] = cell
+    })?;
     let grid = Column::from_words(DataType::I64, Width::I32, grid.freeze());
 
     let value = Flow::column(input.rows.column(ctx, &value)?.contiguous(ctx)?);

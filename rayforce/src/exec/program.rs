@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::flow::{Flow, Source};
-use crate::data::{Layout, MORSEL, Mask, Vector, morsels};
+use super::memo::Memo;
+use crate::data::{self, Layout, MORSEL, Mask, Vector, morsels};
 use crate::kernel::MAX_ARGS;
-use crate::runtime::Result;
 use crate::runtime::simd::vectorized;
+use crate::runtime::{Context, Controls, Result};
 
 type Register = usize;
+type Few<T> = SmallVec<[T; 16]>;
 
 pub(super) struct Program {
     code: Vec<Instruction>,
-    outputs: Vec<Register>,
+    outputs: SmallVec<[Register; 4]>,
     registers: usize,
 }
 
@@ -25,7 +26,7 @@ enum Instruction {
     Filter {
         condition: Register,
         /// What is still needed after the filter, and must lose the same lanes.
-        live: Vec<(Register, Layout)>,
+        live: SmallVec<[(Register, Layout); 2]>,
         /// The next filter is so cheap that it may as well test every lane.
         may_wait: bool,
     },
@@ -53,10 +54,9 @@ impl Instruction {
 }
 
 /// Lists instructions, each with its own position as its register.
-#[derive(Default)]
 struct Compiler {
     code: Vec<Instruction>,
-    emitted: HashMap<usize, Register>,
+    emitted: Memo<usize, Register>,
 }
 
 impl Compiler {
@@ -84,12 +84,12 @@ impl Program {
         filters: &[Flow],
         outputs: impl IntoIterator<Item = &'f Flow>,
     ) -> Program {
-        let mut compiler = Compiler::default();
+        let mut compiler = Compiler { code: Vec::with_capacity(8), emitted: Memo::default() };
         for filter in filters {
             let condition = compiler.emit(filter);
             compiler.code.push(Instruction::Filter {
                 condition,
-                live: Vec::new(),
+                live: SmallVec::new(),
                 may_wait: false,
             });
         }
@@ -114,14 +114,14 @@ impl Program {
 
     /// Reuses a register once its value is dead, which keeps a long program in the L1 cache.
     fn share_registers(&mut self) {
-        let mut last_read = vec![0; self.code.len()];
+        let mut last_read = Few::from_elem(0, self.code.len());
         for (at, instruction) in self.code.iter().enumerate() {
             instruction.reads().iter().for_each(|&value| last_read[value] = at);
         }
         self.outputs.iter().for_each(|&value| last_read[value] = usize::MAX);
 
-        let (mut assigned, mut free) = (vec![0; self.code.len()], Vec::new());
-        let mut alive: Vec<(usize, Layout)> = Vec::new();
+        let (mut assigned, mut free) = (Few::from_elem(0, self.code.len()), Few::new());
+        let mut alive: Few<(usize, Layout)> = Few::new();
         for (at, instruction) in self.code.iter_mut().enumerate() {
             let mut born = None;
             match instruction {
@@ -137,18 +137,17 @@ impl Program {
                     live.extend(needed.map(|&(value, layout)| (assigned[value], layout)));
                 }
             }
-            free.extend(
-                alive
-                    .extract_if(.., |(value, _)| last_read[*value] <= at)
-                    .map(|(value, _)| assigned[value]),
-            );
+            alive.retain(|&mut (value, _)| {
+                free.extend((last_read[value] <= at).then_some(assigned[value]));
+                last_read[value] > at
+            });
             alive.extend(born);
         }
         self.outputs.iter_mut().for_each(|value| *value = assigned[*value]);
     }
 
     /// A machine for one thread, which will be given ranges of at most `most_rows`.
-    pub(super) fn machine(&self, most_rows: usize) -> Machine<'_> {
+    pub(super) fn machine<'p>(&'p self, ctx: &Context<'p>, most_rows: usize) -> Machine<'p> {
         let mut registers: Vec<Vector<'_>> =
             std::iter::repeat_with(Vector::default).take(self.registers).collect();
         for instruction in &self.code {
@@ -160,13 +159,13 @@ impl Program {
         }
         Machine {
             program: self,
+            controls: ctx.controls(),
             registers,
             start: 0,
             len: 0,
             is_filtered: false,
             only_filter: None,
-            buffer: [0; MORSEL],
-            lanes: [0; MORSEL],
+            lists: data::Register::default(),
         }
     }
 }
@@ -174,15 +173,16 @@ impl Program {
 /// A program's registers. After a morsel has run, it lends the outputs.
 pub(super) struct Machine<'p> {
     program: &'p Program,
+    controls: &'p Controls,
     registers: Vec<Vector<'p>>,
     start: usize,
     len: usize,
-    /// Set once a filter has dropped rows: `lanes` then lists those that remain.
+    /// Set once a filter has dropped rows: `lists` then has those that remain.
     is_filtered: bool,
     /// If just one has: the rows that it kept, and how many it saw.
     only_filter: Option<(Mask, usize)>,
-    lanes: [u16; MORSEL],
-    buffer: [u16; MORSEL],
+    /// Those lanes, and room to list the next.
+    lists: data::Register,
 }
 
 impl<'p> Machine<'p> {
@@ -204,6 +204,7 @@ impl<'p> Machine<'p> {
     }
 
     fn run_morsel(&mut self, rows: Range<usize>) -> Result<bool> {
+        self.controls.check()?;
         (self.start, self.len, self.is_filtered) = (rows.start, rows.len(), false);
         let mut passed = Mask::ALL;
         for instruction in &self.program.code {
@@ -223,23 +224,22 @@ impl<'p> Machine<'p> {
     }
 
     fn keep(&mut self, passed: &Mask, live: &[(Register, Layout)]) {
-        let kept = passed.lanes(&mut self.buffer);
+        let [lanes, buffer, ..]: &mut [[u16; MORSEL]; 4] =
+            bytemuck::cast_mut(self.lists.words_mut());
+        let kept = passed.lanes(if self.is_filtered { buffer } else { lanes });
         live.iter()
             .for_each(|&(register, layout)| self.registers[register].retain(passed, kept, layout));
         self.only_filter = (!self.is_filtered).then_some((*passed, self.len));
-        if self.is_filtered {
-            kept.iter()
-                .enumerate()
-                .for_each(|(to, &from)| self.lanes[to] = self.lanes[usize::from(from)]);
-        } else {
-            self.lanes[..kept.len()].copy_from_slice(kept);
+        self.len = kept.len();
+        if std::mem::replace(&mut self.is_filtered, true) {
+            (0..self.len).for_each(|to| lanes[to] = lanes[usize::from(buffer[to])]);
         }
-        (self.len, self.is_filtered) = (kept.len(), true);
     }
 
     fn compute(&mut self, flow: &'p Flow, reads: &[Register], out: Register) -> Result<()> {
         let (start, len) = (self.start, self.len);
-        let lanes = self.is_filtered.then(|| &self.lanes[..len]);
+        let lanes =
+            self.is_filtered.then(|| &bytemuck::cast_slice::<_, u16>(self.lists.words())[..len]);
         let (before, rest) = self.registers.split_at_mut(out);
         let (result, after) = rest.split_first_mut().expect("the register exists");
         let read = |index: usize| {
@@ -282,6 +282,7 @@ impl<'p> Machine<'p> {
                 let args: SmallVec<[_; MAX_ARGS]> = (0..flow.args.len()).map(read).collect();
                 let guard = flow.guard.as_ref().map_or(Mask::ALL, |_| read(args.len()).truths());
                 kernel.run(&args, len, guard, result)?;
+                kernel.growth.iter().try_for_each(|growth| growth.charge(self.controls))?;
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use super::keys::{Packer, order_key};
 use super::stream::{Rows, Stream};
 use super::{Run, top};
 use crate::data::word::Width;
-use crate::data::{Column, DataType, Layout};
+use crate::data::{Column, DataType, Layout, MORSEL};
 use crate::kernel::sort::{self, SortColumn};
 use crate::plan::Order;
 use crate::runtime::{Context, RayError, Result, Scratch, bail};
@@ -30,6 +30,7 @@ pub(super) fn run(
     let ctx = &run.ctx;
     let packed = |input: &Stream| {
         let flows = run.lowering(input).all(keys.iter().map(|key| key.expr))?;
+        rank_symbols(ctx, &flows)?;
         let is_done = input.ranks.is_empty() && is_sorted(&flows, keys);
         // Ties keep their promised order.
         let directions = keys
@@ -52,13 +53,33 @@ pub(super) fn run(
     input.at(ctx, Rows::all(len), &order.0, len)
 }
 
+/// Ranks large dictionaries now, on all threads and under the query's limits.
+pub(super) fn rank_symbols(ctx: &Context, flows: &[Flow]) -> Result<()> {
+    let mut large = flows
+        .iter()
+        .filter_map(|flow| flow.dictionary.as_ref())
+        .filter(|all| all.len() > 16 * MORSEL);
+    large.try_for_each(|symbols| {
+        symbols.rank_by(|| {
+            let codes = Rows::all(symbols.len());
+            let texts = Flow::texts_of(symbols, &codes.numbers());
+            let sorted = order(ctx, &codes, &pack_ascending(&[texts]))?.0;
+            Ok(codes.column(ctx, &sorted)?.copy_words(ctx, Width::Full)?.typed_data().to_vec())
+        })
+    })
+}
+
 /// Whether statistics show the rows to be in this order already.
 pub(super) fn is_sorted(flows: &[Flow], keys: &[Order]) -> bool {
     let [flow] = flows else { return flows.is_empty() };
     let ascends = !keys[0].descending && (keys[0].nulls_first || !flow.nullable);
     ascends
         && flow.dtype != DataType::Sym
-        && flow.as_column().is_some_and(|column| column.stats().sorted)
+        && flow.as_column().is_some_and(|column| {
+            // Most columns show their disorder at once, which spares reading them.
+            (column.len() < 16 * MORSEL || column.slice(0..64).stats().sorted)
+                && column.stats().sorted
+        })
 }
 
 /// Not descending, with nulls first.

@@ -42,14 +42,14 @@ impl Rows {
     }
 
     /// About how many there are, from running the filters on a few evenly spread morsels.
-    pub(super) fn estimate(&self) -> f64 {
+    pub(super) fn estimate(&self, ctx: &Context) -> f64 {
         const SAMPLES: usize = 8;
         let len = self.range.len();
         if self.filters.is_empty() {
             return len as f64;
         }
         let program = Program::new(&self.filters, []);
-        let (mut machine, mut tried, mut kept) = (program.machine(len), 0, 0);
+        let (mut machine, mut tried, mut kept) = (program.machine(ctx, len), 0, 0);
         for stretch in ranges(self.range.clone(), len.div_ceil(SAMPLES).max(MORSEL)) {
             let start = stretch.start + stretch.len().saturating_sub(MORSEL) / 2;
             let sample = start..stretch.end.min(start + MORSEL);

@@ -34,7 +34,7 @@ pub(super) fn candidates(
     let program = Program::new(&rows.filters, [&word, &rows.numbers()]);
     let start = || {
         Ok((
-            program.machine(rows.range.len()),
+            program.machine(ctx, rows.range.len()),
             Best { rows: Vec::new(), threshold: u64::MAX, room: limit },
         ))
     };

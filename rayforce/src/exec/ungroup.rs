@@ -17,16 +17,16 @@ pub(super) fn run(run: &Run, input: Stream, lists: &[Definition]) -> Result<Stre
     let numbers = cells.remove(lists.len()).copy_words(ctx, Width::Full)?;
     let cells = cells.iter().map(|cells| cells.contiguous(ctx)).collect::<Result<Vec<_>>>()?;
 
-    let lengths =
-        |offsets: &[i64]| offsets.windows(2).map(|ends| (ends[1] - ends[0]) as usize).collect();
-    let (mut counts, mut items): (Option<Vec<usize>>, _) = (None, Vec::new());
+    fn lengths(offsets: &[i64]) -> impl Iterator<Item = usize> {
+        offsets.windows(2).map(|ends| (ends[1] - ends[0]) as usize)
+    }
+    let (mut latest, mut items) = (None, Vec::new());
     for ((id, _), cells) in lists.iter().zip(&cells) {
         let Some((offsets, all)) = cells.lists() else {
             items.push(ColumnBuilder::new(run.plan[*id].ty.dtype).finish());
             continue;
         };
-        let own: Vec<usize> = lengths(offsets);
-        if *counts.get_or_insert_with(|| own.clone()) != own {
+        if latest.replace(offsets).is_some_and(|other| !lengths(other).eq(lengths(offsets))) {
             bail!(
                 Length,
                 "`{}` does not have as many items as `{}`",
@@ -39,10 +39,10 @@ pub(super) fn run(run: &Run, input: Stream, lists: &[Definition]) -> Result<Stre
 
     let mut parents = ctx.scratch::<i64>(items[0].len())?;
     let mut rest = &mut *parents;
-    for (count, &row) in counts.into_iter().flatten().zip(bytemuck::cast_slice::<u8, i64>(&numbers))
-    {
+    let counts = lengths(latest.unwrap_or_default());
+    ctx.each(counts.zip(bytemuck::cast_slice::<u8, i64>(&numbers)), |(count, &row)| {
         rest.split_off_mut(..count).unwrap_or_default().fill(row);
-    }
+    })?;
     let (rows, parents) = (
         Rows::all(parents.len()),
         Column::from_words(DataType::I64, Width::Full, parents.freeze()),

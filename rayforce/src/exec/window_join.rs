@@ -73,7 +73,7 @@ pub(super) fn run(
         .filter_map(|range| Some((range.clone(), unclaimed.split_off_mut(..range.len())?)));
     ctx.map_with(
         tasks,
-        || Ok(program.machine(len)),
+        || Ok(program.machine(ctx, len)),
         |machine, (range, windows)| {
             let mut windows = windows.iter_mut();
             machine.run(range, &mut |morsel| {

@@ -129,14 +129,14 @@ impl Csr {
         let mut offsets = ctx.filled(self.offsets.len(), 0_u32)?;
         let (mut targets, mut edges) =
             (ctx.scratch(self.targets.len())?, ctx.scratch(self.targets.len())?);
-        let mut len = 0;
-        for node in 0..self.node_count() {
-            for at in self.span(node as u32) {
-                (targets[len], edges[len]) = (self.targets[at], self.edges[at]);
+        let (mut len, kept_targets, kept_edges) = (0, &mut *targets, &mut *edges);
+        ctx.each(offsets.iter_mut().skip(1).zip(0..), |(end, node)| {
+            for at in self.span(node) {
+                (kept_targets[len], kept_edges[len]) = (self.targets[at], self.edges[at]);
                 len += usize::from(keep(self.edges[at]));
             }
-            offsets[node + 1] = len as u32;
-        }
+            *end = len as u32;
+        })?;
         targets.truncate(len);
         edges.truncate(len);
         Ok(Csr {

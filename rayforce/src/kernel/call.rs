@@ -1,8 +1,10 @@
 //! The shape of an element-wise kernel.
 
+use std::sync::Arc;
+
 use crate::data::word::Bounds;
 use crate::data::{DataType, Mask, Value, Vector};
-use crate::runtime::Result;
+use crate::runtime::{Growth, Result};
 
 /// The most arguments that a kernel, or a Rust function in a query, can take.
 pub(crate) const MAX_ARGS: usize = 12;
@@ -41,6 +43,8 @@ pub(crate) struct Kernel {
     pub(crate) bounds: Option<Bounds>,
     /// Every result is a multiple of this above the lower bound.
     pub(crate) step: u64,
+    /// Memory that it keeps between calls, and adds to.
+    pub(crate) growth: Option<Arc<Growth>>,
 }
 
 impl Kernel {
@@ -68,6 +72,7 @@ impl Kernel {
             makes_nulls: false,
             bounds: None,
             step: 1,
+            growth: None,
         }
     }
 
@@ -86,6 +91,10 @@ impl Kernel {
 
     pub(crate) fn bounded(self, bounds: impl Into<Option<Bounds>>) -> Kernel {
         Kernel { bounds: bounds.into(), ..self }
+    }
+
+    pub(crate) fn growing(self, growth: &Arc<Growth>) -> Kernel {
+        Kernel { growth: Some(growth.clone()), ..self }
     }
 
     pub(crate) fn stepping(self, step: u64) -> Kernel {

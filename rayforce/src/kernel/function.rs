@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Call, Kernel};
 use crate::data::{ColumnType, DataType, Layout, Sym, Value, Vector};
-use crate::runtime::{RayError, Result, bail};
+use crate::runtime::{Controls, RayError, Result, bail};
 
 /// Computes one lane from that lane of each argument. Symbols come and go as text.
 type LaneBody = dyn Fn(&[&Vector<'_>], usize) -> Result<Value> + Send + Sync;
@@ -22,21 +22,27 @@ pub(crate) struct UserFunction {
 }
 
 impl UserFunction {
-    pub(crate) fn kernel(self: &Arc<Self>) -> Kernel {
+    pub(crate) fn kernel(self: &Arc<Self>, controls: Controls) -> Kernel {
         let function = self.clone();
         let kernel = Kernel::fallible(move |call, out| {
-            catch_unwind(AssertUnwindSafe(|| function.run(call, out)))
+            catch_unwind(AssertUnwindSafe(|| function.run(&controls, call, out)))
                 .unwrap_or_else(|panic| Err(RayError::of_panic(&function.name, &*panic)))
         });
         kernel.making_nulls(self.result.nullable)
     }
 
-    fn run(&self, call: &Call<'_, '_>, out: &mut Vector<'_>) -> Result<()> {
+    fn run(&self, controls: &Controls, call: &Call<'_, '_>, out: &mut Vector<'_>) -> Result<()> {
         let ColumnType { dtype, nullable, .. } = self.result;
         let layout = if dtype == DataType::Sym { Layout::Bytes } else { Layout::of(dtype) };
+        let mut calls = 0;
         for lane in 0..out.len() {
             let mut value = Value::NULL;
             if call.live.get(lane) {
+                // A function may be slow, and reading the clock costs as much as a quick one.
+                if calls % 8 == 0 {
+                    controls.check()?;
+                }
+                calls += 1;
                 value = (self.body)(call.args, lane)?;
                 let fits = if value.is_null() { nullable } else { value.dtype() == dtype };
                 if !fits {

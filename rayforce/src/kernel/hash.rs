@@ -102,6 +102,7 @@ impl KeyTable {
         }
         let (table, mut homes) = (&mut *self.cells, [0; MORSEL]);
         for numbers in crate::data::morsels(1..self.len + 1) {
+            ctx.check_cancelled()?;
             let keys: Vec<&[u64]> = self.keys.iter().map(|words| &words[numbers.clone()]).collect();
             self.hasher.buckets(&keys, self.bits, &mut homes[..numbers.len()]);
             for (number, home) in numbers.zip(homes) {
@@ -172,6 +173,7 @@ impl KeyTable {
         numbers: &mut [u64],
         mut on_new: impl FnMut(usize),
     ) -> Result<()> {
+        ctx.check_cancelled()?;
         if self.len + numbers.len() > self.capacity {
             self.grow(ctx, (self.len + numbers.len()).max(self.capacity * 2))?;
         }

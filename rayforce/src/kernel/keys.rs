@@ -10,6 +10,7 @@ use super::Kernel;
 use super::loops::map;
 use crate::data::word::{Bounds, KeyMap};
 use crate::data::{MORSEL, Mask, Vector};
+use crate::runtime::Growth;
 use crate::runtime::simd::vectorized;
 
 /// Words to keys, complemented if `descending`.
@@ -78,6 +79,7 @@ const INLINE: usize = 7;
 pub(crate) struct TextIds {
     shards: [RwLock<Shard>; SHARDS],
     hasher: RandomState,
+    memory: Arc<Growth>,
 }
 
 #[derive(Default)]
@@ -88,6 +90,10 @@ struct Shard {
 }
 
 impl Shard {
+    fn bytes_held(&self) -> usize {
+        self.bytes.len() + self.places.allocation_size()
+    }
+
     fn find(&self, hash: u64, text: &[u8]) -> Option<usize> {
         let is_it = |&(start, end, known): &(usize, usize, u64)| {
             known == hash && self.bytes[start..end] == *text
@@ -110,13 +116,16 @@ impl TextIds {
         Arc::new(TextIds {
             shards: std::array::from_fn(|_| RwLock::default()),
             hasher: RandomState::default(),
+            memory: Arc::default(),
         })
     }
 
     /// A kernel from texts to their words. If it may not `learn`, a long new text gives null.
     pub(crate) fn kernel(self: &Arc<Self>, learn: bool) -> Kernel {
         let ids = self.clone();
-        Kernel::new(move |call, out| ids.look_up(call.args[0], learn, out)).making_nulls(!learn)
+        Kernel::new(move |call, out| ids.look_up(call.args[0], learn, out))
+            .making_nulls(!learn)
+            .growing(&self.memory)
     }
 
     fn look_up(&self, texts: &Vector<'_>, learn: bool, out: &mut Vector<'_>) {
@@ -155,9 +164,11 @@ impl TextIds {
             drop(known);
             if !missing.is_empty() {
                 let mut shard = shard.write().unwrap_or_else(PoisonError::into_inner);
+                let before = shard.bytes_held();
                 missing.drain(..).for_each(|lane| {
                     words[lane] = id(shard.insert(words[lane], texts.texts.get(lane)))
                 });
+                self.memory.add(shard.bytes_held() - before);
             }
         }
         out.valid = valid;

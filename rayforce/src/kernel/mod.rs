@@ -23,6 +23,7 @@ mod pattern;
 pub(crate) mod scalar;
 pub(crate) mod scatter;
 pub(crate) mod sort;
+pub(crate) mod summary;
 mod text;
 mod time;
 

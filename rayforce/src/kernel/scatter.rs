@@ -1,28 +1,53 @@
 //! One radix pass: rows into buckets, keeping their order within each. Tasks scatter their own rows
 //! in cache, and a bucket is then read as one run from each task, so no memory is shared.
 
+use crate::data::ranges;
 use crate::runtime::{Context, Result, Scratch};
 
 /// The rows that a task scatters at once.
 pub(crate) const PIECE_ROWS: usize = 128 << 10;
+const BETWEEN_CHECKS: usize = 32 << 10;
 
 /// Turns each row's bucket into its place in bucket order. Gives where each bucket starts, then
 /// the end.
-pub(crate) fn assign_places(buckets: &mut [u32], bucket_count: usize) -> Vec<u32> {
+pub(crate) fn assign_places(
+    ctx: &Context,
+    buckets: &mut [u32],
+    bucket_count: usize,
+) -> Result<Vec<u32>> {
+    ctx.check_room::<u32>(bucket_count)?;
     let mut next = vec![0_u32; bucket_count + 2];
-    buckets.iter().for_each(|&bucket| next[bucket as usize + 2] += 1);
-    (2..next.len()).for_each(|i| next[i] += next[i - 1]);
-    for bucket in buckets {
-        let place = &mut next[*bucket as usize + 1];
-        (*bucket, *place) = (*place, *place + 1);
+    for buckets in buckets.chunks(BETWEEN_CHECKS) {
+        ctx.check_cancelled()?;
+        buckets.iter().for_each(|&bucket| next[bucket as usize + 2] += 1);
+    }
+    for buckets in ranges(2..next.len(), BETWEEN_CHECKS) {
+        ctx.check_cancelled()?;
+        buckets.for_each(|i| next[i] += next[i - 1]);
+    }
+    for buckets in buckets.chunks_mut(BETWEEN_CHECKS) {
+        ctx.check_cancelled()?;
+        for bucket in buckets {
+            let place = &mut next[*bucket as usize + 1];
+            (*bucket, *place) = (*place, *place + 1);
+        }
     }
     next.pop();
-    next
+    Ok(next)
 }
 
 #[inline]
-pub(crate) fn scatter<T: Copy>(values: &[T], places: &[u32], out: &mut [T]) {
-    values.iter().zip(places).for_each(|(&value, &place)| out[place as usize] = value);
+pub(crate) fn scatter<T: Copy>(
+    ctx: &Context,
+    values: &[T],
+    places: &[u32],
+    out: &mut [T],
+) -> Result<()> {
+    for (values, places) in values.chunks(BETWEEN_CHECKS).zip(places.chunks(BETWEEN_CHECKS)) {
+        ctx.check_cancelled()?;
+        values.iter().zip(places).for_each(|(&value, &place)| out[place as usize] = value);
+    }
+    Ok(())
 }
 
 /// Some rows' columns of words, in bucket order.
@@ -41,12 +66,12 @@ impl Piece {
         bucket_count: usize,
     ) -> Result<Piece> {
         let len = buckets.len();
-        let starts = assign_places(buckets, bucket_count);
+        let starts = assign_places(ctx, buckets, bucket_count)?;
         let mut words = ctx.scratch(len * columns.len())?;
         words
             .chunks_mut(len.max(1))
             .zip(columns)
-            .for_each(|(out, column)| scatter(column, buckets, out));
+            .try_for_each(|(out, column)| scatter(ctx, column, buckets, out))?;
         Ok(Piece { words, len, starts })
     }
 
@@ -74,6 +99,7 @@ pub(crate) fn collect_bucket(
     out.reuse(ctx, bucket_len(pieces, bucket))?;
     let mut rest = &mut **out;
     for run in pieces.iter().map(|piece| piece.run(column, bucket)) {
+        ctx.check_cancelled()?;
         rest.split_off_mut(..run.len()).unwrap_or_default().copy_from_slice(run);
     }
     Ok(())

@@ -68,7 +68,10 @@ impl Keys<'_> {
         out: &mut Scratch<u64>,
     ) -> Result<()> {
         out.reuse(ctx, rows.len())?;
-        self.read(level, rows, out);
+        for (rows, out) in rows.chunks(LONG / 8).zip(out.chunks_mut(LONG / 8)) {
+            ctx.check_cancelled()?;
+            self.read(level, rows, out);
+        }
         Ok(())
     }
 
@@ -102,7 +105,10 @@ impl Keys<'_> {
 /// The numbers of `len` rows, at most `u32::MAX`, in the order of these keys.
 pub(crate) fn order(ctx: &Context, columns: &[SortColumn<'_>], len: usize) -> Result<Scratch<u32>> {
     let mut rows = ctx.scratch::<u32>(len)?;
-    rows.iter_mut().enumerate().for_each(|(i, row)| *row = i as u32);
+    ctx.map(rows.chunks_mut(PIECE_ROWS).enumerate(), |(piece, rows)| {
+        rows.iter_mut().enumerate().for_each(|(i, row)| *row = (piece * PIECE_ROWS + i) as u32);
+        Ok(())
+    })?;
     let keys = Keys(columns);
     let mut runs = if columns.is_empty() { Vec::new() } else { vec![(0..len, Level::default())] };
     while let Some((run, level)) = runs.pop() {
@@ -212,7 +218,7 @@ impl Sorter {
         let (words, mut ties) = (&mut *self.keys, Vec::new());
         let (mut run, mut level) = (0..rows.len(), level);
         loop {
-            spare.sort(&mut words[run.clone()], &mut rows[run.clone()]);
+            spare.sort(ctx, &mut words[run.clone()], &mut rows[run.clone()])?;
             if !keys.is_last(level) {
                 let mut start = run.start;
                 for tied in words[run].chunk_by(u64::eq) {
@@ -236,26 +242,26 @@ struct Spare<'s> {
 
 impl Spare<'_> {
     /// Sorts by one word. Each level of recursion takes at least five of its bits.
-    fn sort(&mut self, keys: &mut [u64], rows: &mut [u32]) {
+    fn sort(&mut self, ctx: &Context, keys: &mut [u64], rows: &mut [u32]) -> Result<()> {
         let len = keys.len();
         if len > SHORT {
             let range = extremes(keys);
             if range.0 == range.1 {
-                return;
+                return Ok(());
             }
             let (bits, places) = ((len.ilog2() + 1).min(LOCAL_BITS), &mut self.places[..len]);
             let shift = buckets_of(keys, range, bits, places);
-            let starts = assign_places(places, ((range.1 - range.0) >> shift) as usize + 1);
-            scatter(keys, places, self.keys);
-            scatter(rows, places, self.rows);
+            let starts = assign_places(ctx, places, ((range.1 - range.0) >> shift) as usize + 1)?;
+            scatter(ctx, keys, places, self.keys)?;
+            scatter(ctx, rows, places, self.rows)?;
             keys.copy_from_slice(&self.keys[..len]);
             rows.copy_from_slice(&self.rows[..len]);
             if shift == 0 {
-                return;
+                return Ok(());
             }
             let buckets = starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize);
             for bucket in buckets.filter(|bucket| bucket.len() > SHORT) {
-                self.sort(&mut keys[bucket.clone()], &mut rows[bucket]);
+                self.sort(ctx, &mut keys[bucket.clone()], &mut rows[bucket])?;
             }
         }
         // Only short buckets are still out of order, so no row moves far.
@@ -267,5 +273,6 @@ impl Spare<'_> {
             }
             (keys[at], rows[at]) = (key, row);
         }
+        Ok(())
     }
 }

@@ -11,8 +11,7 @@ use crate::data::{Column, Value};
 use crate::query::Options;
 use crate::runtime::{Result, bail};
 
-/// Past any of these, evaluation stops with [`ErrorKind::Limit`](crate::ErrorKind::Limit), and the
-/// session stays usable.
+/// Past any of these, evaluation stops with an error, and the session stays usable.
 ///
 /// ```
 /// use std::time::Duration;
@@ -20,13 +19,13 @@ use crate::runtime::{Result, bail};
 /// use rayforce::lang::{Limits, Session};
 ///
 /// let mut session = Session::new().with_limits(Limits::new().time(Duration::from_millis(20)).memory(64 << 20));
-/// assert_eq!(session.eval("(while true 1)").unwrap_err().kind(), ErrorKind::Limit);
-/// assert_eq!(session.eval("(til 100000000)").unwrap_err().kind(), ErrorKind::Limit);
+/// assert_eq!(session.eval("(while true 1)").unwrap_err().kind(), ErrorKind::Deadline);
+/// assert_eq!(session.eval("(til 100000000)").unwrap_err().kind(), ErrorKind::Memory);
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Limits {
-    pub(super) time: Option<Duration>,
+    time: Option<Duration>,
     memory: Option<usize>,
     pub(super) depth: usize,
 }
@@ -59,12 +58,13 @@ impl Limits {
     }
 
     pub(super) fn applied_to(self, options: Options) -> Options {
-        match self.memory {
+        let options = match self.memory {
             Some(bytes) => {
                 options.clone().runtime(&options.context().runtime().with_memory_limit(bytes))
             }
             None => options,
-        }
+        };
+        self.time.into_iter().fold(options, Options::timeout)
     }
 }
 
@@ -76,11 +76,12 @@ impl Session {
     pub(super) fn reserve(&self, count: usize, each: usize) -> Result<()> {
         const UNCHECKED: usize = 1 << 20;
         let bytes = count.saturating_mul(each);
-        if bytes > UNCHECKED
-            && (self.limits.memory.is_some_and(|limit| bytes > limit)
-                || Vec::<u8>::new().try_reserve(bytes).is_err())
-        {
-            bail!(Limit, "there is no room for {count} items");
+        if bytes > UNCHECKED {
+            if self.limits.memory.is_some_and(|limit| bytes > limit) {
+                bail!(Memory, "{count} items would pass the session's memory limit");
+            } else if Vec::<u8>::new().try_reserve(bytes).is_err() {
+                bail!(Limit, "there is no room for {count} items");
+            }
         }
         Ok(())
     }
@@ -104,7 +105,7 @@ impl Session {
             self.vm.uncounted_bytes = 0;
             let (mut seen, globals) = (HashSet::new(), self.globals.iter().map(|(_, value)| value));
             if total_bytes(globals.chain(held).chain([value]), &mut seen) > limit {
-                bail!(Limit, "the session's values would pass the memory limit of {limit} bytes");
+                bail!(Memory, "the session's values would pass the memory limit of {limit} bytes");
             }
         }
         Ok(())

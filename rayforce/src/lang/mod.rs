@@ -13,7 +13,6 @@ mod vm;
 
 use std::io::Write;
 use std::sync::Arc;
-use std::time::Instant;
 
 use callable::Callee;
 pub use functions::{help, names};
@@ -46,6 +45,8 @@ type Locals = [(Sym, Value)];
 /// ```
 pub struct Session {
     globals: Globals,
+    given: Options,
+    /// Those, for the evaluation under way.
     options: Options,
     limits: Limits,
     files: Access,
@@ -74,6 +75,7 @@ impl Session {
     pub fn new() -> Session {
         Session {
             globals: Globals::default(),
+            given: Options::new(),
             options: Options::new(),
             limits: Limits::new(),
             files: Access::None,
@@ -101,12 +103,12 @@ impl Session {
 
     /// How its queries run. A cancel token stops its loops too.
     pub fn with_options(self, options: Options) -> Session {
-        Session { options: self.limits.applied_to(options), ..self }
+        Session { given: self.limits.applied_to(options), ..self }
     }
 
     /// What one evaluation may use.
     pub fn with_limits(self, limits: Limits) -> Session {
-        Session { options: limits.applied_to(self.options), limits, ..self }
+        Session { given: limits.applied_to(self.given), limits, ..self }
     }
 
     /// Binds a global variable.
@@ -173,8 +175,7 @@ impl Session {
     }
 
     fn start_clock(&mut self) {
-        self.options.controls.deadline =
-            self.limits.time.and_then(|time| Instant::now().checked_add(time));
+        self.options = self.given.started().into_owned();
     }
 
     fn context(&self) -> Context<'_> {

@@ -7,7 +7,8 @@ use hashbrown::HashSet;
 use rayforce_syntax::{Builtin, Measure};
 
 use super::Op;
-use crate::data::{ColumnType, Field, Frame, Sym, Value};
+use super::shape::Record;
+use crate::data::{Column, ColumnType, Field, Frame, Sym, Value};
 use crate::graph::Network;
 use crate::kernel::{UserFunction, cast, scalar};
 use crate::vector::Hnsw;
@@ -227,6 +228,18 @@ impl Plan {
         ByNode(vec![start; self.nodes.len()])
     }
 
+    /// Copies its literal vectors out of any larger memory that they share. Tells whether all of its
+    /// literals are small enough to keep.
+    pub(crate) fn detach_literals(&mut self) -> bool {
+        self.exprs.iter_mut().all(|expr| match &mut expr.scalar {
+            Scalar::Literal(value) if Record::default().value(value).is_none() => false,
+            Scalar::Literal(Value::Vector(items)) => {
+                Column::from_values(items.dtype(), items.iter()).map(|copy| *items = copy).is_ok()
+            }
+            _ => true,
+        })
+    }
+
     pub(crate) fn result_fields(&self) -> Vec<Field> {
         self.result
             .iter()
@@ -236,6 +249,7 @@ impl Plan {
 }
 
 /// A value for each node that the plan had when this was made.
+#[derive(Clone)]
 pub(crate) struct ByNode<T>(Vec<T>);
 
 macro_rules! arena {

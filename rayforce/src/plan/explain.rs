@@ -1,4 +1,4 @@
-//! A plan as text: one node a line, each above its inputs.
+//! Describes each node of a plan in a line of text.
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 
 use super::nearest::{Method, VectorOp};
 use super::{
-    Aggregate, ColumnId, Definition, ExprId, Inputs, JoinOp, Matching, Merged, NodeId, Op, Order,
-    Over, Plan, Scalar, Take, WindowFrame,
+    Aggregate, ColumnId, Definition, ExprId, Inputs, JoinOp, Matching, Merged, Node, NodeId, Op,
+    Operator, Order, Outline, Over, Plan, Scalar, Take, WindowFrame,
 };
 use crate::data::Value;
 
@@ -18,18 +18,13 @@ const LONGEST_VECTOR: usize = 20;
 pub(super) struct Explain<'p> {
     plan: &'p Plan,
     pub(super) inputs: &'p Inputs,
-    note: &'p dyn Fn(NodeId) -> &'p str,
     /// For columns that share a name, which of them each is.
     ordinals: HashMap<ColumnId, usize>,
 }
 
 impl Plan {
-    /// `note` gives what ends a node's line.
-    pub(crate) fn explain<'p>(
-        &'p self,
-        inputs: &'p Inputs,
-        note: &'p dyn Fn(NodeId) -> &'p str,
-    ) -> String {
+    /// Its nodes, in the order of [`Self::bottom_up`], and then its result.
+    pub(crate) fn outline(&self, inputs: &Inputs) -> Outline {
         let (mut seen, mut ordinals) = (HashMap::new(), HashMap::new());
         for column in self.bottom_up().into_iter().flat_map(|node| self[node].op.defined()) {
             let count = seen.entry(&self[column].name).or_insert(0);
@@ -38,7 +33,19 @@ impl Plan {
                 *count
             });
         }
-        Explain { plan: self, inputs, note, ordinals }.to_string()
+        let explain = Explain { plan: self, inputs, ordinals };
+        let (mut operators, mut positions) = (Vec::new(), self.by_node(0));
+        for node in self.bottom_up() {
+            let Node { inputs, fused, .. } = &self[node];
+            let is_stored = !fused && !inputs.is_empty() && node != self.root;
+            let action = from_fn(|f| explain.node(f, node));
+            let label = format!("{action}{}", if is_stored { " [stored]" } else { "" });
+            positions[node] = operators.len();
+            operators
+                .push(Operator::new(label, inputs.iter().map(|&input| positions[input]).collect()));
+        }
+        operators.push(Operator::new(explain.result(), vec![positions[self.root]]));
+        Outline { operators }
     }
 }
 
@@ -56,38 +63,17 @@ fn open(end: &Option<impl Display>) -> impl Display {
     from_fn(move |f| end.iter().try_for_each(|end| write!(f, "{end}")))
 }
 
-impl Display for Explain<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Explain<'_> {
+    fn result(&self) -> String {
         let plan = self.plan;
         let result =
             plan.result.iter().map(|(name, column)| match self.column(*column).to_string() {
                 shown if *name == *shown => format!("{name} {}", plan[*column].ty),
                 shown => format!("{name} {} = {shown}", plan[*column].ty),
             });
-        writeln!(f, "result {}", result.collect::<Vec<_>>().join(", "))?;
-
-        let (consumers, mut labels) = (plan.consumers(), HashMap::new());
-        let mut stack = vec![(plan.root, 1)];
-        while let Some((node, depth)) = stack.pop() {
-            write!(f, "{:1$}", "", 2 * depth)?;
-            if consumers[node] > 1 {
-                if let Some(label) = labels.get(&node) {
-                    writeln!(f, "@{label}")?;
-                    continue;
-                }
-                labels.insert(node, labels.len() + 1);
-                write!(f, "@{} = ", labels.len())?;
-            }
-            self.node(f, node)?;
-            let is_stored = !plan[node].fused && !plan[node].inputs.is_empty() && node != plan.root;
-            writeln!(f, "{}{}", (self.note)(node), if is_stored { " [stored]" } else { "" })?;
-            stack.extend(plan[node].inputs.iter().rev().map(|&input| (input, depth + 1)));
-        }
-        Ok(())
+        format!("result {}", result.collect::<Vec<_>>().join(", "))
     }
-}
 
-impl Explain<'_> {
     fn node(&self, f: &mut Formatter<'_>, node: NodeId) -> fmt::Result {
         let exprs = |exprs| list(exprs, |expr| self.expr(expr));
         let definitions = |all| list(all, |definition| self.definition(definition));

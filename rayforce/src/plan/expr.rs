@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayforce_syntax::{Builtin, Class, MAX_DEPTH, Measure};
 
 use super::relation::{MAX_STEPS, NESTED_STEPS, too_deep};
+use super::shape::Record;
 use super::{Keys, Relation};
 use crate::data::{ColumnType, DataType, Sym, Value};
 use crate::kernel::UserFunction;
@@ -122,6 +123,20 @@ impl Expr {
 
     pub(crate) fn invalid(error: RayError) -> Expr {
         Expr::new(Term::Invalid(error), Vec::new())
+    }
+
+    /// Whether it is short, and calls nothing but builtins on columns and short constants.
+    pub(super) fn is_brief(&self) -> bool {
+        let is_short = |value: &Value| Record::default().value(value).is_some();
+        let own = match self.term() {
+            Term::Literal(value) | Term::Param(value, _) => is_short(value),
+            Term::Name { otherwise, .. } => otherwise.iter().all(is_short),
+            // Text can double at each step.
+            Term::Call(Builtin::Concat | Builtin::Replace) => false,
+            Term::Call(_) | Term::Cast(_) => true,
+            _ => false,
+        };
+        own && self.0.size <= 32 && self.args().iter().all(Expr::is_brief)
     }
 
     pub(super) fn steps(&self) -> usize {

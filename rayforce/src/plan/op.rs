@@ -148,6 +148,27 @@ pub(crate) struct Order {
 }
 
 impl Op {
+    /// A name for its class, which says nothing of the query.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Op::Scan { .. } => "scan",
+            Op::Filter(_) => "filter",
+            Op::Compute(_) | Op::Attach { .. } => "compute",
+            Op::Group { .. } => "group",
+            Op::Window { .. } => "window",
+            Op::Distinct(_) => "distinct",
+            Op::Sort { .. } => "sort",
+            Op::Take(_) => "take",
+            Op::Ungroup(_) => "ungroup",
+            Op::Join(_) | Op::AsofJoin { .. } | Op::WindowJoin { .. } => "join",
+            Op::Union(_) => "union",
+            Op::Upsert { .. } => "upsert",
+            Op::Pivot { .. } => "pivot",
+            Op::Graph(_) => "graph",
+            Op::Vector(_) => "vector",
+        }
+    }
+
     /// How many of its inputs, from the first, have their columns passed on.
     pub(super) fn passed_inputs(&self) -> usize {
         use JoinKind::{Anti, Semi};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayforce_syntax::Builtin;
 
 use super::{Expr, Select, Step, Term};
-use crate::data::{Frame, Sym};
+use crate::data::{Column, Frame, Sym};
 use crate::runtime::{RayError, error};
 
 /// The most steps between a table and a query's result.
@@ -59,6 +59,26 @@ impl Relation {
         let cells =
             Select { by, outputs: vec![("pivot value".into(), value)], ..Select::default() };
         self.then(Step::Select(cells)).then(Step::Pivot { fills_with_zero })
+    }
+
+    /// Whether it surely ends within some microseconds: a few selects of a small table in memory.
+    pub(crate) fn is_brief(&self) -> bool {
+        const MOST_BYTES: usize = 128 << 10;
+        const MOST_ROWS: usize = 2 << 10;
+        const MOST_STEPS: usize = 6;
+        match self.step() {
+            Step::Scan(table) => {
+                let bytes = || table.held().iter().map(Column::bytes_held).sum::<usize>();
+                table.unread().is_none() && table.len() <= MOST_ROWS && bytes() <= MOST_BYTES
+            }
+            step @ Step::Select(_) if self.depth() <= MOST_STEPS => {
+                let exprs = step.exprs();
+                exprs.len() <= 32
+                    && exprs.into_iter().all(Expr::is_brief)
+                    && self.inputs()[0].is_brief()
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn depth(&self) -> usize {

@@ -83,7 +83,7 @@ impl Step {
 pub(crate) type Keys = Vec<(Sym, Sym)>;
 
 /// Which rows a join gives. They follow the left side's order, then the right's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum JoinKind {
     /// Each matching pair.
     Inner,
@@ -198,7 +198,7 @@ impl SortKey {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Take {
     Range { start: usize, count: usize },
     Last(usize),

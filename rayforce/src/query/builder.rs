@@ -131,6 +131,11 @@ impl<S> Query<S> {
         self.take(Take::Range { start, count })
     }
 
+    /// The page of this number, counting from 0, where each has `size` rows.
+    pub fn page(&self, number: usize, size: usize) -> Query<S> {
+        self.slice(number.saturating_mul(size), size)
+    }
+
     fn take(&self, take: Take) -> Query<S> {
         self.then(Step::Select(Select { take: Some(take), ..Select::default() }))
     }

@@ -1,86 +1,53 @@
 //! Running and explaining a query.
 
-use super::{Query, Table};
-use crate::data::{Field, Frame};
-use crate::exec::{execute, explain};
-use crate::optimize::{Pass, optimize};
-use crate::plan::{Relation, bind};
-use crate::runtime::{CancelToken, Context, Controls, Progress, Result, Runtime};
+use std::sync::Arc;
 
-/// How to run a query. None of it changes the result.
-///
-/// ```
-/// use rayforce::{Options, Pass, Runtime, Table, Value};
-///
-/// let table = Table::new(&["n"], &[Value::vec(&[3_i64, 1, 2])])?;
-/// let options = Options::new().runtime(&Runtime::builder().threads(1).build()?).without(Pass::Fusion);
-/// assert_eq!(table.query().head(2).run_with(&options)?.nrows(), 2);
-/// # Ok::<(), rayforce::RayError>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Options {
-    runtime: Option<Runtime>,
-    pub(crate) controls: Controls,
-    disabled: Vec<Pass>,
-}
+use super::{Options, Query, Table, plans};
+use crate::data::{Field, Frame};
+use crate::exec::Schedule;
+use crate::plan::{Inputs, Outline, Relation, bind};
+use crate::runtime::Result;
 
 impl Options {
-    /// The default runtime, and every pass.
-    pub fn new() -> Options {
-        Options::default()
-    }
-
-    /// Uses this runtime's threads and memory.
-    pub fn runtime(self, runtime: &Runtime) -> Options {
-        Options { runtime: Some(runtime.clone()), ..self }
-    }
-
-    /// Stops when this token is cancelled.
-    pub fn cancel_on(mut self, token: &CancelToken) -> Options {
-        self.controls.cancel = Some(token.clone());
-        self
-    }
-
-    /// Keeps `progress` current.
-    pub fn report_to(mut self, progress: &Progress) -> Options {
-        self.controls.progress = Some(progress.clone());
-        self
-    }
-
-    /// Switches one pass of the optimizer off.
-    pub fn without(mut self, pass: Pass) -> Options {
-        self.disabled.push(pass);
-        self
-    }
-
-    /// Switches every pass off.
-    pub fn unoptimized(self) -> Options {
-        Options { disabled: Pass::ALL.to_vec(), ..self }
-    }
-
-    pub(crate) fn context(&self) -> Context<'_> {
-        Context::new(self.runtime.as_ref().unwrap_or_else(|| Runtime::global()), &self.controls)
+    pub(super) fn prepare(&self, relation: &Relation) -> Result<(Arc<Schedule>, Inputs)> {
+        plans::prepare(relation, &self.disabled, &|part| self.run(part))
     }
 
     pub(crate) fn run(&self, relation: &Relation) -> Result<Frame> {
-        let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
-        optimize(&mut plan, &self.disabled);
-        execute(self.context(), &plan, &inputs)
+        use tracing::field::{Empty, display};
+        let span = tracing::debug_span!("query", rows = Empty, error = Empty).entered();
+        let options = self.started();
+        let prepared = options.prepare(relation);
+        let result =
+            prepared.and_then(|(schedule, inputs)| schedule.run(options.context(), &inputs));
+        match &result {
+            Ok(frame) => span.record("rows", frame.len()),
+            // A message may quote data.
+            Err(error) => span.record("error", display(error.kind())),
+        };
+        result
     }
 
     pub(crate) fn fields(&self, relation: &Relation) -> Result<Vec<Field>> {
         Ok(bind(relation, &|part| self.run(part))?.0.result_fields())
     }
 
+    pub(crate) fn outline(&self, relation: &Relation) -> Result<Outline> {
+        let options = self.started();
+        let (schedule, inputs) = options.prepare(relation)?;
+        schedule.outline(options.context(), &inputs)
+    }
+
+    pub(crate) fn analyze(&self, relation: &Relation) -> Result<Outline> {
+        let options = self.started();
+        let (schedule, inputs) = options.prepare(relation)?;
+        schedule.analyze(options.context(), &inputs)
+    }
+
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
-        let (mut plan, inputs) = bind(relation, &|part| self.run(part))?;
-        let written = plan.explain(&inputs, &|_| "");
-        optimize(&mut plan, &self.disabled);
-        Ok(format!(
-            "As written:\n{written}\nOptimized:\n{}",
-            explain(self.context(), &plan, &inputs)?
-        ))
+        let (plan, inputs, _) = bind(relation, &|part| self.run(part))?;
+        let (written, optimized) = (plan.outline(&inputs), self.outline(relation)?);
+        Ok(format!("As written:\n{written}\nOptimized:\n{optimized}"))
     }
 }
 
@@ -103,6 +70,17 @@ impl<S> Query<S> {
     /// Like [`Self::explain`], with these options' passes.
     pub fn explain_with(&self, options: &Options) -> String {
         options.explain(self.relation()).unwrap_or_else(|error| format!("error: {error}"))
+    }
+
+    /// Its optimized plan, to inspect or to draw.
+    pub fn outline(&self, options: &Options) -> Result<Outline> {
+        options.outline(self.relation())
+    }
+
+    /// Runs it, and gives its plan with the rows and time of each operator. Counting the rows runs
+    /// each filter again, with any Rust function in it.
+    pub fn analyze(&self, options: &Options) -> Result<Outline> {
+        options.analyze(self.relation())
     }
 
     /// The names and types of its result, without running it. Fails on a wrong name or type.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::{Serialize, Serializer};
 
 use super::Query;
-use crate::data::{Column, Field, Frame, Sym, Value};
+use crate::data::{Column, Field, Frame, Growing, Sym, Value};
 use crate::plan::{Relation, unknown_column};
 use crate::runtime::{Result, bail};
 
@@ -25,7 +25,7 @@ pub enum Dynamic {}
 /// # Ok::<(), rayforce::RayError>(())
 /// ```
 pub struct Table<S = Dynamic> {
-    frame: Frame,
+    pub(crate) contents: Growing,
     rows: PhantomData<fn() -> S>,
 }
 
@@ -54,16 +54,16 @@ impl Table {
 impl<S> Table<S> {
     /// The caller vouches that the frame's columns are those of `S`.
     pub(crate) fn from_frame(frame: Frame) -> Table<S> {
-        Table { frame, rows: PhantomData }
+        Table { contents: Growing::Settled(frame), rows: PhantomData }
     }
 
     pub(crate) fn frame(&self) -> &Frame {
-        &self.frame
+        self.contents.frame()
     }
 
     /// The number of rows.
     pub fn nrows(&self) -> usize {
-        self.frame.len()
+        self.contents.len()
     }
 
     /// Whether it has no rows.
@@ -78,36 +78,36 @@ impl<S> Table<S> {
 
     /// The name and type of each column.
     pub fn fields(&self) -> &[Field] {
-        self.frame.fields()
+        self.frame().fields()
     }
 
     /// The column of this name. Fails if there is none, or if it is in a file that is damaged.
     pub fn column(&self, name: &str) -> Result<&Column> {
         let unknown = || unknown_column(name, self.fields().iter().map(|field| &field.name));
-        self.frame.column(self.frame.position(name).ok_or_else(unknown)?)
+        self.frame().column(self.frame().position(name).ok_or_else(unknown)?)
     }
 
     /// The same columns, without the row type.
     pub fn to_dynamic(&self) -> Table {
-        Table::from_frame(self.frame.clone())
+        Table::from_frame(self.frame().clone())
     }
 
     /// A query of all its rows, to build on.
     pub fn query(&self) -> Query<S> {
-        Query::from_relation(Relation::scan(self.frame.clone()))
+        Query::from_relation(Relation::scan(self.frame().clone()))
     }
 }
 
 impl<S> Clone for Table<S> {
     fn clone(&self) -> Self {
-        Table::from_frame(self.frame.clone())
+        Table { contents: self.contents.clone(), rows: PhantomData }
     }
 }
 
 /// Tables are equal when their column names, types and values are.
 impl<S, T> PartialEq<Table<T>> for Table<S> {
     fn eq(&self, other: &Table<T>) -> bool {
-        self.frame == other.frame
+        self.frame() == other.frame()
     }
 }
 
@@ -115,26 +115,26 @@ impl<S, T> PartialEq<Table<T>> for Table<S> {
 /// `{:80}`, it shows only the columns that fit.
 impl<S> fmt::Display for Table<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.frame, f)
+        fmt::Display::fmt(self.frame(), f)
     }
 }
 
 impl<S> fmt::Debug for Table<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\n{}", self.frame)
+        write!(f, "\n{}", self.frame())
     }
 }
 
 /// A sequence of maps, from column name to value.
 impl<S> Serialize for Table<S> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-        self.frame.serialize(serializer)
+        self.frame().serialize(serializer)
     }
 }
 
 impl<S> From<Table<S>> for Value {
     fn from(table: Table<S>) -> Value {
-        Value::Table(table.frame)
+        Value::Table(table.frame().clone())
     }
 }
 

@@ -81,7 +81,7 @@ impl VectorIndex {
     /// Indexes a column of lists of numbers, in parallel. Fails, naming the row, on a vector that is
     /// null, holds a null, NaN or an infinity, or is of another length than the first.
     pub fn build(vectors: &Column, options: &IndexOptions) -> Result<VectorIndex> {
-        Hnsw::build(&options.options.context(), vectors, options.settings)
+        Hnsw::build(&options.options.started().context(), vectors, options.settings)
             .map(|hnsw| VectorIndex::of(hnsw.into()))
     }
 

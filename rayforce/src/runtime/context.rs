@@ -3,8 +3,10 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
+use smallvec::SmallVec;
 
-use super::{Controls, RayError, Result, Runtime, Scratch};
+use super::pool::Lease;
+use super::{Charge, Controls, RayError, Result, Runtime, Scratch, helpers};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'r> {
@@ -15,7 +17,8 @@ pub(crate) struct Context<'r> {
 
 impl<'r> Context<'r> {
     pub(crate) fn new(runtime: &'r Runtime, controls: &'r Controls) -> Self {
-        Context { runtime, controls, threads: runtime.threads() }
+        let threads = controls.threads.unwrap_or(usize::MAX).clamp(1, runtime.threads());
+        Context { runtime, controls, threads }
     }
 
     pub(crate) fn on(runtime: &'r Runtime) -> Self {
@@ -45,23 +48,69 @@ impl<'r> Context<'r> {
         if rows < PARALLEL_ROWS { self.serial() } else { *self }
     }
 
+    pub(crate) fn controls(&self) -> &'r Controls {
+        self.controls
+    }
+
+    /// Fails if the work is cancelled or late. Call it at least once a millisecond.
+    #[inline]
     pub(crate) fn check_cancelled(&self) -> Result<()> {
         self.controls.check()
     }
 
+    /// A long loop on this thread, which can be cancelled.
+    #[inline]
+    pub(crate) fn each<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        mut act: impl FnMut(T),
+    ) -> Result<()> {
+        const BETWEEN_CHECKS: usize = 4 << 10;
+        for (index, item) in items.into_iter().enumerate() {
+            if index % BETWEEN_CHECKS == BETWEEN_CHECKS - 1 {
+                self.check_cancelled()?;
+            }
+            act(item);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy_of<T: Pod>(&self, items: &[T]) -> Result<Scratch<T>> {
+        let mut copy = self.scratch(items.len())?;
+        for (to, from) in copy.chunks_mut(1 << 16).zip(items.chunks(1 << 16)) {
+            self.check_cancelled()?;
+            to.copy_from_slice(from);
+        }
+        Ok(copy)
+    }
+
+    /// Counts memory against the query's limit, for as long as the result is kept.
+    pub(crate) fn charge(&self, bytes: usize) -> Result<Charge> {
+        let mut charge = Charge::default();
+        charge.raise_to(self.controls, bytes).map(|()| charge)
+    }
+
+    pub(super) fn lease(&self, bytes: usize) -> Result<Lease> {
+        self.runtime.pool().lease(bytes, self.charge(bytes)?)
+    }
+
     /// A buffer with arbitrary contents.
     pub(crate) fn scratch<T: Pod>(&self, len: usize) -> Result<Scratch<T>> {
-        Scratch::new(self.runtime.pool(), len)
+        Scratch::new(self, len)
     }
 
     /// Fails if a vector outside the pool has grown to more items than memory or its limit allows.
     pub(crate) fn check_room<T>(&self, len: usize) -> Result<()> {
-        self.runtime.pool().check_room(len.saturating_mul(size_of::<T>()))
+        let bytes = len.saturating_mul(size_of::<T>());
+        self.charge(bytes).and_then(|_| self.runtime.pool().check_room(bytes))
     }
 
     pub(crate) fn filled<T: Pod>(&self, len: usize, value: T) -> Result<Scratch<T>> {
         let mut scratch = self.scratch(len)?;
-        scratch.fill(value);
+        for piece in scratch.chunks_mut((1 << 20) / size_of::<T>().max(1)) {
+            self.check_cancelled()?;
+            piece.fill(value);
+        }
         Ok(scratch)
     }
 
@@ -82,48 +131,45 @@ impl<'r> Context<'r> {
         start: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, T) -> Result<R> + Sync,
     ) -> Result<(Vec<S>, Vec<R>)> {
-        let tasks: Vec<T> = tasks.into_iter().collect();
+        let tasks: SmallVec<[T; 2]> = tasks.into_iter().collect();
         let count = tasks.len();
+        let run = |state: &mut Option<S>, index: usize, task| {
+            self.check_cancelled()?;
+            let result = match state {
+                Some(state) => work(state, task),
+                None => work(state.insert(start()?), task),
+            };
+            let progress = self.controls.progress.iter().filter(|_| count > 1);
+            progress.for_each(|progress| progress.set(index + 1, count));
+            result
+        };
+        if self.threads.min(count) <= 1 {
+            let (mut state, mut results) = (None, Vec::with_capacity(count));
+            for (index, task) in tasks.into_iter().enumerate() {
+                results.push(run(&mut state, index, task)?);
+            }
+            return Ok((Vec::from_iter(state), results));
+        }
         let board = Mutex::new(Board {
-            waiting: tasks.into_iter().enumerate(),
+            waiting: tasks.into_vec().into_iter().enumerate(),
             results: std::iter::repeat_with(|| None).take(count).collect(),
             states: Vec::new(),
             failure: None,
         });
-        self.on_threads(self.threads.min(count), &|| {
+        helpers::share(self.runtime.workers()?, self.threads.min(count) - 1, &|| {
             let mut state = None;
             loop {
                 let Some((index, task)) = lock(&board).next_task() else { break };
-                let result = self.check_cancelled().and_then(|()| match &mut state {
-                    Some(state) => work(state, task),
-                    None => work(state.insert(start()?), task),
-                });
+                let result = run(&mut state, index, task);
                 lock(&board).record(index, result);
-                self.controls
-                    .progress
-                    .iter()
-                    .filter(|_| count > 1)
-                    .for_each(|progress| progress.set(index + 1, count));
             }
             lock(&board).states.extend(state);
-        })?;
+        });
         let board = board.into_inner().unwrap_or_else(PoisonError::into_inner);
         match board.failure {
             Some((_, error)) => Err(error),
             None => Ok((board.states, board.results.into_iter().flatten().collect())),
         }
-    }
-
-    fn on_threads(&self, count: usize, worker: &(dyn Fn() + Sync)) -> Result<()> {
-        if count <= 1 {
-            worker();
-            return Ok(());
-        }
-        self.runtime.workers()?.in_place_scope(|scope| {
-            (1..count).for_each(|_| scope.spawn(|_| worker()));
-            worker();
-        });
-        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::{Result, bail};
+use super::{Meter, Result, bail};
 
 /// Stops the queries that were given it. Clones share one flag.
 #[derive(Clone, Debug, Default)]
@@ -50,20 +50,29 @@ impl Progress {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Controls {
-    pub(crate) cancel: Option<CancelToken>,
+    pub(crate) cancel: Vec<CancelToken>,
     pub(crate) deadline: Option<Instant>,
     pub(crate) progress: Option<Progress>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) meter: Option<Arc<Meter>>,
 }
 
 impl Controls {
-    pub(super) const NONE: &Controls = &Controls { cancel: None, deadline: None, progress: None };
+    pub(super) const NONE: &Controls = &Controls {
+        cancel: Vec::new(),
+        deadline: None,
+        progress: None,
+        threads: None,
+        meter: None,
+    };
 
-    pub(super) fn check(&self) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(|token| token.0.load(Relaxed)) {
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancel.iter().any(|token| token.0.load(Relaxed)) {
             bail!(Cancelled, "the work was cancelled");
         }
-        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
-            bail!(Limit, "the work passed its time limit");
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            bail!(Deadline, "the work passed its time limit");
         }
         Ok(())
     }

@@ -35,8 +35,12 @@ pub enum ErrorKind {
     Reserve,
     /// A file failure.
     Io,
-    /// Input or memory past a stated limit.
+    /// Input past a stated limit of size or nesting, or too large for the machine.
     Limit,
+    /// The work needed more memory than the limit that it was given.
+    Memory,
+    /// The work passed its deadline or timeout.
+    Deadline,
     /// An integer result that does not fit.
     Overflow,
     /// The query was cancelled.

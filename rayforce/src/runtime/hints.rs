@@ -1,4 +1,4 @@
-//! Tells the processor what memory is wanted next.
+//! Tells the processor what memory is wanted next, and the allocator what is not.
 
 #![allow(unsafe_code)]
 
@@ -47,4 +47,16 @@ pub(crate) fn copy_past_cache(from: &[u8], to: &mut [u8]) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     to.copy_from_slice(from);
+}
+
+/// Asks glibc to give its free pages back. Other allocators do that unasked.
+pub(super) fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is its signature in `malloc.h`, and any thread may call it at any time.
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
 }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use memmap2::MmapMut;
 
-use super::{Result, bail, error};
+use super::{Charge, Result, bail, error, hints};
 
 const HUGE_PAGE: usize = 2 << 20;
+const LARGE_QUERY: usize = 64 << 20;
 /// A block that nobody has wanted for this long goes back to the system.
 const IDLE: Duration = Duration::from_secs(5);
 
@@ -49,6 +50,7 @@ impl State {
 pub(crate) struct Lease {
     block: Option<MmapMut>,
     pool: Weak<Pool>,
+    _charge: Charge,
 }
 
 impl Pool {
@@ -67,36 +69,41 @@ impl Pool {
     }
 
     pub(crate) fn check_room(&self, bytes: usize) -> Result<()> {
-        if bytes > HUGE_PAGE
-            && (bytes > self.budget - self.usage().0
-                || Vec::<u8>::new().try_reserve(2 * bytes).is_err())
-        {
-            bail!(Limit, "there is no room for {bytes} more bytes");
+        if bytes > HUGE_PAGE {
+            self.check_budget(self.usage().0, bytes)?;
+            if Vec::<u8>::new().try_reserve(bytes.saturating_mul(2)).is_err() {
+                bail!(Limit, "there is no room for {bytes} more bytes");
+            }
         }
         Ok(())
     }
 
-    pub(crate) fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease> {
+    fn check_budget(&self, leased: usize, bytes: usize) -> Result<()> {
+        if leased.saturating_add(bytes) > self.budget {
+            bail!(Memory, "{bytes} more bytes would pass the memory limit of {}", self.budget);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn lease(self: &Arc<Self>, bytes: usize, charge: Charge) -> Result<Lease> {
         let size = match bytes {
             ..HUGE_PAGE => bytes.next_power_of_two(),
             _ => bytes.checked_next_multiple_of(HUGE_PAGE).unwrap_or(usize::MAX),
         };
         let mut state = self.state();
+        self.check_budget(state.leased_bytes, size)?;
         let room = self.budget - state.leased_bytes;
-        if size > room {
-            bail!(Limit, "{bytes} more bytes would pass the memory limit of {}", self.budget);
-        }
         let fits = size..=size.saturating_add(size / 4).min(room);
         // The latest is the likeliest to be in cache.
         let block = match state.spare.iter().rposition(|(block, _)| fits.contains(&block.len())) {
             Some(index) => state.remove(index),
             None => {
-                state.shed(|state| state.spare_bytes > room - size);
+                state.shed(|state| state.spare_bytes > room.saturating_sub(size));
                 map(size)?
             }
         };
         state.leased_bytes += block.len();
-        Ok(Lease { block: Some(block), pool: Arc::downgrade(self) })
+        Ok(Lease { block: Some(block), pool: Arc::downgrade(self), _charge: charge })
     }
 
     fn give_back(self: &Arc<Self>, block: MmapMut) {
@@ -117,10 +124,14 @@ impl Pool {
     /// Frees the blocks given back before `cutoff`, and tells whether any remain.
     fn sweep(&self, cutoff: Instant) -> bool {
         let mut state = self.state();
-        let _unmapped_last = state.shed(|state| state.spare[0].1 < cutoff);
+        let idle = state.shed(|state| state.spare[0].1 < cutoff);
         let remain = !state.spare.is_empty();
         state.sweeping = remain;
         drop(state);
+        // A query that was this large has left gaps in the heap too.
+        if idle.iter().map(|block| block.len()).sum::<usize>() >= LARGE_QUERY {
+            hints::trim_heap();
+        }
         remain
     }
 }
@@ -174,9 +185,9 @@ mod tests {
     #[test]
     fn a_returned_block_is_lent_again_then_freed_when_idle() {
         let pool = Pool::new(usize::MAX, 64 * MB);
-        let address = pool.lease(4 * MB).unwrap().as_ref().as_ptr();
+        let address = pool.lease(4 * MB, Charge::default()).unwrap().as_ref().as_ptr();
         assert_eq!(pool.usage(), (0, 4 * MB));
-        assert_eq!(pool.lease(3 * MB + 1).unwrap().as_ref().as_ptr(), address);
+        assert_eq!(pool.lease(3 * MB + 1, Charge::default()).unwrap().as_ref().as_ptr(), address);
         assert!(!pool.sweep(Instant::now() + IDLE));
         assert_eq!(pool.usage(), (0, 0));
     }
@@ -184,9 +195,18 @@ mod tests {
     #[test]
     fn loans_and_spares_keep_to_their_limits() {
         let pool = Pool::new(10 * MB, 4 * MB);
-        let loans = [pool.lease(4 * MB).unwrap(), pool.lease(4 * MB).unwrap()];
-        assert_eq!(pool.lease(4 * MB).err().map(|e| e.kind()), Some(ErrorKind::Limit));
-        assert_eq!(pool.lease(usize::MAX).err().map(|e| e.kind()), Some(ErrorKind::Limit));
+        let loans = [
+            pool.lease(4 * MB, Charge::default()).unwrap(),
+            pool.lease(4 * MB, Charge::default()).unwrap(),
+        ];
+        assert_eq!(
+            pool.lease(4 * MB, Charge::default()).err().map(|e| e.kind()),
+            Some(ErrorKind::Memory)
+        );
+        assert_eq!(
+            pool.lease(usize::MAX, Charge::default()).err().map(|e| e.kind()),
+            Some(ErrorKind::Memory)
+        );
         drop(loans);
         assert_eq!(pool.usage(), (0, 4 * MB));
     }

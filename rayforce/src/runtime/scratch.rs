@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 use bytemuck::Pod;
 
-use super::pool::{Lease, Pool};
+use super::pool::Lease;
 use super::{Context, Result};
 
 /// Below this, the system allocator recycles well enough.
@@ -27,10 +26,10 @@ enum Memory {
 }
 
 impl<T: Pod> Scratch<T> {
-    pub(super) fn new(pool: &Arc<Pool>, len: usize) -> Result<Self> {
+    pub(super) fn new(ctx: &Context, len: usize) -> Result<Self> {
         let memory = match len.saturating_mul(size_of::<T>()) {
             bytes @ ..POOLED_BYTES => Memory::Heap(vec![0; bytes.div_ceil(size_of::<u128>())]),
-            bytes => Memory::Pooled(pool.lease(bytes)?),
+            bytes => Memory::Pooled(ctx.lease(bytes)?),
         };
         Ok(Scratch { memory, len, item: PhantomData })
     }

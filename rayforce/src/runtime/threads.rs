@@ -103,7 +103,7 @@ impl RuntimeBuilder {
     }
 
     /// The most bytes of pooled buffers (those of 64 KiB or more) in use at once. A query that
-    /// needs more fails with [`ErrorKind::Limit`]. There is no limit by default.
+    /// needs more fails with [`ErrorKind::Memory`]. There is no limit by default.
     pub fn memory_limit(self, bytes: usize) -> Self {
         RuntimeBuilder { memory_limit: bytes, ..self }
     }

@@ -1,6 +1,6 @@
 //! The traits of the Rust types that columns and parameters can have.
 
-use super::codec::{Lane, Sink, Writer};
+use super::codec::{Lane, RowWriter, Sink};
 use super::shape::Shape;
 
 /// A Rust value that a query can take as `#x`: any [`Cell`], a `str`, a slice, or a reference to one.
@@ -44,8 +44,8 @@ pub trait Cell: Param + Sized + 'static {
 
     #[doc(hidden)]
     #[inline]
-    fn write_to_column(&self, column: &mut Writer) {
-        column.take(|builder| self.write(builder));
+    fn write_to_column(&self, row: &mut RowWriter<'_>, position: usize) {
+        row.put(position, Ok(self));
     }
 }
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::{Cell, Param};
-use crate::data::{Column, ColumnBuilder, DataType, Dictionary, Sym, Value, Vector, morsels};
+use crate::data::{
+    Cells, Column, ColumnBuilder, DataType, Dictionary, Sym, Value, Vector, morsels,
+};
 use crate::runtime::{RayError, Result};
 
 /// Takes one value, in the form that columns hold it.
@@ -23,35 +25,41 @@ pub trait Sink {
     fn refuse(self, why: RayError) -> Self::Out;
 }
 
-impl Sink for &mut ColumnBuilder {
-    type Out = Result<()>;
+macro_rules! pushing_sinks {
+    ($($target:ty),*) => {$(
+        impl Sink for &mut $target {
+            type Out = Result<()>;
 
-    #[inline]
-    fn null(self) -> Result<()> {
-        self.push_null();
-        Ok(())
-    }
+            #[inline]
+            fn null(self) -> Result<()> {
+                self.push_null();
+                Ok(())
+            }
 
-    #[inline]
-    fn word(self, word: u64) -> Result<()> {
-        self.push_word(word);
-        Ok(())
-    }
+            #[inline]
+            fn word(self, word: u64) -> Result<()> {
+                self.push_word(word);
+                Ok(())
+            }
 
-    #[inline]
-    fn bytes(self, bytes: &[u8]) -> Result<()> {
-        self.push_bytes(bytes);
-        Ok(())
-    }
+            #[inline]
+            fn bytes(self, bytes: &[u8]) -> Result<()> {
+                self.push_bytes(bytes);
+                Ok(())
+            }
 
-    fn list<'i, T: Param + 'i>(self, mut items: impl Iterator<Item = &'i T>) -> Result<()> {
-        self.push_list(|builder| items.try_for_each(|item| item.write(&mut *builder)))
-    }
+            fn list<'i, T: Param + 'i>(self, mut items: impl Iterator<Item = &'i T>) -> Result<()> {
+                self.push_list(|builder| items.try_for_each(|item| item.write(&mut *builder)))
+            }
 
-    fn refuse(self, why: RayError) -> Result<()> {
-        Err(why)
-    }
+            fn refuse(self, why: RayError) -> Result<()> {
+                Err(why)
+            }
+        }
+    )*};
 }
+
+pushing_sinks!(ColumnBuilder, Cells);
 
 /// Makes a [`Value`] of this type.
 pub(super) struct ToValue(pub(super) DataType);
@@ -87,8 +95,35 @@ pub(super) fn to_value<T: Param + ?Sized>(value: &T) -> Result<Value> {
     value.write(ToValue(T::Cell::SHAPE.dtype))
 }
 
+/// Where the fields of a row go, in order.
+pub struct RowWriter<'w>(pub(super) Destination<'w>);
+
+pub(super) enum Destination<'w> {
+    Columns(&'w mut [Writer]),
+    /// With whether its columns can hold the values so far.
+    Cells(&'w mut Cells, &'w mut bool),
+}
+
+impl RowWriter<'_> {
+    #[inline]
+    pub(super) fn put<T: Param>(&mut self, position: usize, value: Result<&T>) {
+        match &mut self.0 {
+            Destination::Columns(columns) => {
+                let Writer { builder, refused } = &mut columns[position];
+                let row = builder.len();
+                if let Err(why) = value.and_then(|value| value.write(builder)) {
+                    refused.get_or_insert((row, why));
+                }
+            }
+            Destination::Cells(cells, fits) => {
+                **fits &= value.and_then(|value| value.write(&mut **cells)).is_ok();
+            }
+        }
+    }
+}
+
 /// One column of a table that is being collected.
-pub struct Writer {
+pub(super) struct Writer {
     builder: ColumnBuilder,
     /// The first row that the column could not hold, and why.
     refused: Option<(usize, RayError)>,
@@ -97,15 +132,6 @@ pub struct Writer {
 impl Writer {
     pub(super) fn new(dtype: DataType) -> Writer {
         Writer { builder: ColumnBuilder::new(dtype), refused: None }
-    }
-
-    /// Adds the one value that `write` pushes.
-    #[inline]
-    pub(super) fn take(&mut self, write: impl FnOnce(&mut ColumnBuilder) -> Result<()>) {
-        let row = self.builder.len();
-        if let Err(why) = write(&mut self.builder) {
-            self.refused.get_or_insert((row, why));
-        }
     }
 
     pub(super) fn finish(self, name: &str) -> Result<Column> {

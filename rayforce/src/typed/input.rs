@@ -7,8 +7,6 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 use super::cell::Cell;
 use super::expr::{Typed, TypedAs};
 use super::layout::{Layout, free_name};
@@ -36,17 +34,24 @@ impl<S, P> Input<S, P> {
 }
 
 impl Wiring {
-    pub(super) fn new(relation: &Relation, layout: Layout, taken: HashSet<&str>) -> Wiring {
-        let (columns, mut relation) = (layout.columns(), relation.clone());
-        let mut names = columns.clone();
-        for position in (0..names.len()).filter(|&at| taken.contains(columns[at].as_str())) {
-            let is_taken = |name: &Sym| taken.contains(name.as_str()) || names.contains(name);
-            names[position] = free_name(&names[position], "'", is_taken);
-        }
-        if names != columns {
+    pub(super) fn new(relation: &Relation, layout: Layout, taken: &[&str]) -> Wiring {
+        let (mut names, mut relation) = (layout.columns(), relation.clone());
+        if names.iter().any(|name| taken.contains(&name.as_str())) {
+            let columns = names.clone();
+            for position in (0..names.len()).filter(|&at| taken.contains(&columns[at].as_str())) {
+                let is_taken = |name: &Sym| taken.contains(&name.as_str()) || names.contains(name);
+                names[position] = free_name(&names[position], "'", is_taken);
+            }
             relation = project(relation, &layout, &names, &columns);
         }
         Wiring { relation, layout, names }
+    }
+
+    fn grouped(relation: &Relation, layout: Layout, keys: &[&str], others: &[&str]) -> Wiring {
+        match keys.iter().all(|key| layout.is_named_as_field(key)) {
+            true => Wiring::new(relation, layout, others),
+            false => Wiring::new(relation, layout, &[keys, others].concat()),
+        }
     }
 
     /// The relation's name for the column that a bare name means.
@@ -91,7 +96,13 @@ pub(super) fn leave<R: Scope>(result: Relation, names: &[Sym], present: &[Sym]) 
 
 /// Starts a step that has these outputs.
 pub fn enter<S: Scope>(query: &Query<S>, outputs: &[&str]) -> Input<S::This> {
-    Input::new(Wiring::new(query.relation(), S::layout(), outputs.iter().copied().collect()))
+    Input::new(Wiring::new(query.relation(), S::layout(), outputs))
+}
+
+/// Starts a `select` with these keys that are bare columns, and these other keys and outputs. A key
+/// that is the column of its own name leaves the binder no choice.
+pub fn enter_select<S: Scope>(query: &Query<S>, keys: &[&str], others: &[&str]) -> Input<S::This> {
+    Input::new(Wiring::grouped(query.relation(), S::layout(), keys, others))
 }
 
 /// Starts the right side of a join that has these outputs.
@@ -101,7 +112,7 @@ pub fn enter_beside<S: Scope, L>(
     left: &Input<L>,
 ) -> Input<S::This> {
     let taken = left.0.names.iter().map(Sym::as_str).chain(outputs.iter().copied());
-    Input::new(Wiring::new(query.relation(), S::layout(), taken.collect()))
+    Input::new(Wiring::new(query.relation(), S::layout(), &taken.collect::<Vec<_>>()))
 }
 
 /// The columns that a step can name.

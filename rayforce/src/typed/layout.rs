@@ -44,7 +44,8 @@ pub(super) fn free_name(name: &Sym, suffix: &str, is_taken: impl Fn(&Sym) -> boo
 impl Layout {
     /// That of a struct.
     pub fn of(names: &[Name]) -> Layout {
-        let slot = |name: &Name| Slot { field: Some(name.field), column: name.column.into() };
+        let slot =
+            |name: &Name| Slot { field: Some(name.field), column: Sym::of_static(name.column) };
         Layout { slots: names.iter().map(slot).collect(), shown: (0..names.len()).collect() }
     }
 
@@ -108,14 +109,23 @@ impl Layout {
         self.slots.iter().position(|slot| slot.field == Some(field))
     }
 
+    /// Whether the column that a bare name means has that name in the table too.
+    pub(super) fn is_named_as_field(&self, field: &str) -> bool {
+        self.find(field)
+            .is_some_and(|at| self.slots[at].column == field && self.shown.contains(&at))
+    }
+
     pub(super) fn shown(&self) -> &[usize] {
         &self.shown
     }
 
     fn spare(&self) -> impl Iterator<Item = usize> + use<> {
-        let mut is_spare = vec![true; self.slots.len()];
-        self.shown.iter().for_each(|&position| is_spare[position] = false);
-        (0..self.slots.len()).filter(move |&position| is_spare[position])
+        let mut is_spare = Vec::new();
+        if self.shown.len() < self.slots.len() {
+            is_spare.resize(self.slots.len(), true);
+            self.shown.iter().for_each(|&position| is_spare[position] = false);
+        }
+        (0..is_spare.len()).filter(move |&position| is_spare[position])
     }
 
     /// The spare columns that no bare name means.

@@ -7,6 +7,7 @@ mod atoms;
 mod cell;
 mod check;
 mod codec;
+mod compose;
 mod compound;
 mod csv;
 mod expr;
@@ -31,6 +32,7 @@ mod update;
 mod window;
 
 pub use cell::{Cell, Param};
+pub use compose::{Condition, Order};
 pub use csv::ReadCsv;
 pub use graph::{Edge, EdgeType, ForeignKey, Node};
 pub use nearest::Embedding;
@@ -49,7 +51,8 @@ pub mod private {
 
     pub use super::atoms::{List, Null};
     pub use super::cell::{Holdable, Newtype, NotNull, Nullability, Nullable, Present};
-    pub use super::codec::{Lane, RowReader, Sink, Writer};
+    pub use super::codec::{Lane, RowReader, RowWriter, Sink};
+    pub use super::compose::condition_of;
     pub use super::compound::*;
     pub use super::expr::*;
     pub use super::foreign::AtScale;

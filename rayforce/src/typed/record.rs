@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 use std::ops::Range;
 
 use super::cell::{Cell, Holdable};
-use super::codec::{RowReader, Writer, decode, decode_column};
+use super::codec::{Destination, RowReader, RowWriter, Writer, decode, decode_column};
 use super::layout::Name;
 use super::lookup::Found;
 use super::scope::{Col, Columns, Scope};
@@ -40,7 +40,7 @@ pub trait Record: Scope<This = Self> + Sized {
     fn read(row: RowReader<'_>) -> Self;
 
     #[doc(hidden)]
-    fn write(&self, columns: &mut [Writer]);
+    fn write(&self, row: &mut RowWriter<'_>);
 
     /// The name and type of each of its columns.
     fn fields() -> Vec<Field> {
@@ -141,7 +141,8 @@ impl<S: Record> Table<S> {
     pub fn from_rows(rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<Table<S>> {
         let mut rows = rows.into_iter();
         let mut write = |columns: &mut [Writer]| {
-            rows.by_ref().for_each(|row| row.borrow().write(columns));
+            let mut writer = RowWriter(Destination::Columns(columns));
+            rows.by_ref().for_each(|row| row.borrow().write(&mut writer));
         };
         build(S::fields(), &mut write).map(Table::from_frame)
     }

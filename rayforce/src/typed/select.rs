@@ -210,7 +210,7 @@ impl Clauses {
 }
 
 pub(super) fn field_names<R: Record>() -> Vec<Sym> {
-    R::NAMES.iter().map(|name| name.field.into()).collect()
+    R::NAMES.iter().map(|name| Sym::of_static(name.field)).collect()
 }
 
 /// A `select` with no outputs, which keeps its source's type.

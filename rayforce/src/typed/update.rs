@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use super::atoms::Null;
 use super::cell::{Cell, Nullability, Present};
+use super::codec::{Destination, RowWriter};
 use super::expr::{Operands, Typed, TypedAs};
 use super::input::Input;
 use super::lookup::{Find, Hit, Missing, Place};
@@ -15,7 +16,7 @@ use super::tag::{Labels, Meets};
 use crate::data::{Sym, Value};
 use crate::plan::{Expr, Named, Relation, Select, Step, Update};
 use crate::query::{Query, Table};
-use crate::runtime::Result;
+use crate::runtime::{Context, Result};
 
 pub(super) fn with_columns(input: Relation, assignments: Vec<Named>) -> Relation {
     match assignments.is_empty() {
@@ -191,12 +192,21 @@ tuple_keys! {
 impl<S: Record> Table<S> {
     /// Appends a row, or a reference to one.
     pub fn push(&mut self, row: impl Borrow<S>) -> Result<()> {
-        self.insert([row])
+        let row = row.borrow();
+        let is_added = self.contents.push(&|cells| {
+            let mut fits = true;
+            row.write(&mut RowWriter(Destination::Cells(cells, &mut fits)));
+            fits
+        });
+        // This names the value that was refused.
+        if is_added { Ok(()) } else { self.insert([row]) }
     }
 
     /// Appends rows, or references to them.
     pub fn insert(&mut self, rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<()> {
-        self.become_result(self.query().insert(&Table::from_rows(rows)?.query()))
+        let rows = Table::<S>::from_rows(rows)?;
+        *self = Table::from_frame(self.frame().append(&Context::global(), rows.frame())?);
+        Ok(())
     }
 
     /// Each of `rows` in turn replaces the first row with an equal key, or is appended. Null equals
@@ -222,11 +232,7 @@ impl<S: Record> Table<S> {
         rows: impl IntoIterator<Item = impl Borrow<S>>,
     ) -> Result<()> {
         let keys = key(Columns::ALL).positions().into_iter().map(|at| S::NAMES[at].column);
-        self.become_result(self.query().upsert(keys, &Table::from_rows(rows)?.query()))
-    }
-
-    fn become_result(&mut self, query: Query<S>) -> Result<()> {
-        *self = query.run()?;
+        *self = self.query().upsert(keys, &Table::from_rows(rows)?.query()).run()?;
         Ok(())
     }
 }

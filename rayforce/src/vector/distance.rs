@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use rayforce_syntax::{Measure, Metric};
 
 use super::Probe;
+use crate::runtime::hints::prefetch;
 
 const LANES: usize = 16;
 
@@ -23,12 +24,22 @@ pub(crate) enum Numbers<'n> {
     Double(&'n [f64]),
 }
 
-/// Several sums in one pass.
+/// Several sums in one pass. Meanwhile it asks for the memory of `soon`, a line at each step.
 #[inline(always)]
-fn totals<T: Real, const N: usize>(a: &[T], b: &[T], terms: impl Fn(T, T) -> [T; N]) -> [T; N] {
+fn totals<T: Real, const N: usize>(
+    a: &[T],
+    b: &[T],
+    soon: &[u8],
+    terms: impl Fn(T, T) -> [T; N],
+) -> [T; N] {
     let ((whole, rest), (others, other_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut all = [[T::default(); LANES]; N];
-    for (a, b) in whole.iter().zip(others) {
+    for (step, (a, b)) in whole.iter().zip(others).enumerate() {
+        if !soon.is_empty() {
+            (0..size_of_val(a))
+                .step_by(64)
+                .for_each(|line| prefetch(soon, step * size_of_val(a) + line));
+        }
         for (sum, lanes) in all.iter_mut().enumerate() {
             *lanes = std::array::from_fn(|lane| lanes[lane] + terms(a[lane], b[lane])[sum]);
         }
@@ -47,18 +58,18 @@ fn totals<T: Real, const N: usize>(a: &[T], b: &[T], terms: impl Fn(T, T) -> [T;
 
 #[inline(always)]
 pub(super) fn total<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
-    totals(a, b, |a, b| [term(a, b)])[0]
+    totals(a, b, &[], |a, b| [term(a, b)])[0]
 }
 
 /// The measure, and the sum that shows whether the type had the range for it.
 #[inline(always)]
-fn of<T: Real>(measure: Measure, a: &[T], b: &[T], b_norm: f64) -> (f64, f64) {
+fn of<T: Real>(measure: Measure, a: &[T], b: &[T], b_norm: f64, soon: &[u8]) -> (f64, f64) {
     let sum: f64 = match measure {
         Measure::Norm => total(a, a, |a, _| a * a).into(),
-        Measure::L2 => total(a, b, |a, b| (a - b) * (a - b)).into(),
-        Measure::Dot => total(a, b, |a, b| a * b).into(),
+        Measure::L2 => totals(a, b, soon, |a, b| [(a - b) * (a - b)])[0].into(),
+        Measure::Dot => totals(a, b, soon, |a, b| [a * b])[0].into(),
         Measure::Cosine => {
-            let [square, dot]: [f64; 2] = totals(a, b, |a, b| [a * a, a * b]).map(Into::into);
+            let [square, dot]: [f64; 2] = totals(a, b, soon, |a, b| [a * a, a * b]).map(Into::into);
             let cosine = if square * b_norm == 0.0 { 0.0 } else { dot / (square.sqrt() * b_norm) };
             return ((1.0 - cosine).clamp(0.0, 2.0), square);
         }
@@ -66,13 +77,18 @@ fn of<T: Real>(measure: Measure, a: &[T], b: &[T], b_norm: f64) -> (f64, f64) {
     (if measure == Measure::Dot { sum } else { sum.sqrt() }, sum)
 }
 
-/// A vector of `f32` is computed in `f32`, unless that overflows or underflows.
 #[inline(always)]
 pub(crate) fn measure(measure: Measure, a: Numbers, b: &Probe) -> f64 {
+    measure_before(measure, a, b, &[])
+}
+
+/// A vector of `f32` is computed in `f32`, unless that overflows or underflows.
+#[inline(always)]
+fn measure_before(measure: Measure, a: Numbers, b: &Probe, soon: &[u8]) -> f64 {
     const SAFE: std::ops::Range<f64> = 1e-24..1e24;
     match a {
-        Numbers::Double(a) => of(measure, a, &b.double, b.norm).0,
-        Numbers::Single(a) => match of(measure, a, &b.single, b.norm) {
+        Numbers::Double(a) => of(measure, a, &b.double, b.norm, soon).0,
+        Numbers::Single(a) => match of(measure, a, &b.single, b.norm, soon) {
             (value, sum)
                 if SAFE.contains(&sum.abs())
                     && (b.norm == 0.0 || SAFE.contains(&(b.norm * b.norm))) =>
@@ -91,15 +107,16 @@ fn widened(measure: Measure, a: &[f32], b: &Probe) -> f64 {
     if is_same {
         0.0
     } else {
-        of(measure, &Vec::from_iter(a.iter().map(|&x| f64::from(x))), &b.double, b.norm).0
+        of(measure, &Vec::from_iter(a.iter().map(|&x| f64::from(x))), &b.double, b.norm, &[]).0
     }
 }
 
+/// `soon` is the memory of a vector that will be measured later.
 #[inline(always)]
-pub(super) fn distance(metric: Metric, a: Numbers, b: &Probe) -> f64 {
+pub(super) fn distance(metric: Metric, a: Numbers, b: &Probe, soon: &[u8]) -> f64 {
     match metric {
-        Metric::Cosine => measure(Measure::Cosine, a, b),
-        Metric::L2 => measure(Measure::L2, a, b),
-        Metric::InnerProduct => 0.0 - measure(Measure::Dot, a, b),
+        Metric::Cosine => measure_before(Measure::Cosine, a, b, soon),
+        Metric::L2 => measure_before(Measure::L2, a, b, soon),
+        Metric::InnerProduct => 0.0 - measure_before(Measure::Dot, a, b, soon),
     }
 }

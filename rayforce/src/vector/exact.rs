@@ -10,7 +10,7 @@ use crate::runtime::{Context, Result, bail};
 
 const NUMBERS_PER_TASK: usize = 512 << 10;
 /// About how many numbers ahead the memory is asked for.
-const NUMBERS_AHEAD: usize = 512;
+const NUMBERS_AHEAD: usize = 768;
 
 /// Up to `count` of these rows, or of all, nearest first and then by number.
 pub(crate) fn nearest(
@@ -37,12 +37,10 @@ pub(crate) fn nearest(
                 (task.start..task.end.min(task.start + ahead))
                     .for_each(|at| vectors.prefetch(row(at)));
                 for at in task.clone() {
-                    if at + ahead < task.end {
-                        vectors.prefetch(row(at + ahead));
-                    }
+                    let soon = vectors.bytes(row((at + ahead).min(task.end - 1)));
                     let found = Neighbour {
                         row: row(at),
-                        distance: distance(metric, vectors.row(row(at)), query),
+                        distance: distance(metric, vectors.row(row(at)), query, soon),
                     };
                     if !found.distance.is_finite() {
                         bail!(Domain, "the vector in row {} holds NaN or an infinity", found.row);
@@ -60,8 +58,12 @@ pub(crate) fn nearest(
         },
     )?;
     let mut best: Vec<Neighbour> = bests.into_iter().flat_map(|(best, _)| best).collect();
+    if count < best.len() {
+        best.select_nth_unstable_by(count, order);
+        best.truncate(count);
+    }
+    ctx.check_cancelled()?;
     best.sort_unstable_by(order);
-    best.truncate(count);
     Ok(best)
 }
 

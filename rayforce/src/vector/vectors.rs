@@ -149,7 +149,7 @@ impl Vectors {
     }
 
     #[inline(always)]
-    fn bytes(&self, row: usize) -> &[u8] {
+    pub(super) fn bytes(&self, row: usize) -> &[u8] {
         let (start, bytes) =
             &self.pieces[self.pieces.partition_point(|(start, _)| *start <= row) - 1];
         let size = self.width * if self.is_single { 4 } else { 8 };

@@ -43,7 +43,7 @@ pub(super) fn run(
     let program = Program::new(&[], &run.lowering(&stream).all(estimate.exprs.iter().copied())?);
     // A search meets few of the nodes, so estimates are computed a stretch at a time.
     const STRETCH: usize = MORSEL / 8;
-    let (mut machine, mut known) = (program.machine(STRETCH), Vec::<Vec<f64>>::new());
+    let (mut machine, mut known) = (program.machine(&run.ctx, STRETCH), Vec::<Vec<f64>>::new());
     let mut estimate = |node: u32| {
         known.resize(nodes.len().div_ceil(STRETCH), Vec::new());
         let (stretch, start) =

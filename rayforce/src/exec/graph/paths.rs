@@ -6,11 +6,13 @@
 use std::ops::Range;
 
 use super::super::Run;
+use super::super::sort::check_row_limit;
 use super::super::stream::Stream;
 use super::local::HopFilter;
 use super::{Starts, joined};
 use crate::data::{Column, MORSEL, ranges};
 use crate::graph::Neighbours;
+use crate::kernel::sort::{self, SortColumn};
 use crate::plan::graph::{Hop, Local, PathColumns, Role};
 use crate::runtime::{Context, Result};
 
@@ -54,7 +56,6 @@ pub(super) fn run(
 }
 
 /// A row for each hop.
-#[derive(Default)]
 struct PathRows {
     origins: Vec<u32>,
     ends: Vec<u32>,
@@ -63,6 +64,14 @@ struct PathRows {
     befores: Vec<u32>,
     nodes: Vec<u32>,
     edges: Vec<u32>,
+}
+
+impl PathRows {
+    fn with_capacity(len: usize) -> PathRows {
+        let [origins, ends, depths, steps, befores, nodes, edges] =
+            std::array::from_fn(|_| Vec::with_capacity(len));
+        PathRows { origins, ends, depths, steps, befores, nodes, edges }
+    }
 }
 
 /// Paths of one length. Each is a hop from a path of the level before.
@@ -122,9 +131,12 @@ impl Search<'_> {
                     .for_each(|(level, at)| hops.push(level.hops.nodes[at], level.hops.edges[at]));
             }
         }
-        paths.sort_by_key(|(origin, hops)| (*origin, hops.len()));
-        let mut rows = PathRows::default();
-        for (origin, span) in paths {
+        let ctx = &self.ctx;
+        check_row_limit(paths.len())?;
+        let keys = paths.iter().map(|(origin, hops)| u64::from(*origin) << 32 | hops.len() as u64);
+        let order = sort::order(ctx, &[SortColumn::Words(&Vec::from_iter(keys))], paths.len())?;
+        let mut rows = PathRows::with_capacity(hops.nodes.len());
+        ctx.each(order.iter().map(|&path| paths[path as usize].clone()), |(origin, span)| {
             let (mut before, len) = (self.starts[origin as usize], rows.nodes.len() + span.len());
             rows.origins.resize(len, origin);
             rows.ends.resize(len, hops.nodes[span.start]);
@@ -135,7 +147,7 @@ impl Search<'_> {
                 rows.nodes.push(hops.nodes[at]);
                 rows.edges.push(hops.edges[at]);
             }
-        }
+        })?;
         Ok(rows)
     }
 

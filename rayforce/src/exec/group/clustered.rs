@@ -37,7 +37,7 @@ pub(super) fn reduce(
     is_only_key: bool,
 ) -> Result<Reduced> {
     let program = Program::new(&rows.filters, &folding.flows);
-    let start = || Ok((program.machine(rows.range.len()), Found::default()));
+    let start = || Ok((program.machine(ctx, rows.range.len()), Found::default()));
     let (_, done) =
         ctx.map_with(stretches(key, rows.range.clone()), start, |(machine, found), stretch| {
             let mut table = match is_only_key && folding.key_words == 1 {

@@ -9,8 +9,8 @@ use crate::exec::flow::Flow;
 use crate::exec::keys::Packer;
 use crate::exec::stream::Rows;
 use crate::kernel::aggregate::{FoldKind, Inputs, Reducer, Row, Simple, Slider};
-use crate::kernel::lists::Summary;
 use crate::kernel::loops;
+use crate::kernel::summary::Summary;
 use crate::runtime::{Context, Result};
 
 /// One batch of rows: the words of each of [`Folding::flows`].

@@ -85,8 +85,10 @@ pub(in crate::exec) fn flatten(
         .map(|&list| &words[starts[list as usize] as usize..starts[list as usize + 1] as usize]);
     let offsets = offsets_of(runs.clone().map(<[i64]>::len));
     let mut flat = ctx.scratch::<i64>(item_rows(&offsets).range.len())?;
-    runs.zip(&offsets)
-        .for_each(|(run, &start)| flat[start as usize..][..run.len()].copy_from_slice(run));
+    for (run, &start) in runs.zip(&offsets) {
+        ctx.check_cancelled()?;
+        flat[start as usize..][..run.len()].copy_from_slice(run);
+    }
     Ok((offsets, Column::from_words(DataType::I64, Width::Full, flat.freeze())))
 }
 
@@ -135,6 +137,7 @@ fn positions<K: Ord + Hash + Copy>(
     let picked = ctx.map(ranges(0..lists, lists.div_ceil(16 * ctx.threads()).max(1)), |lists| {
         let (mut lengths, mut positions, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for list in lists {
+            ctx.check_cancelled()?;
             let (start, before) = (offsets[list] as usize, positions.len());
             keys.clear();
             keys.extend((start..offsets[list + 1] as usize).map(key));

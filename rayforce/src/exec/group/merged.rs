@@ -41,7 +41,8 @@ pub(super) fn reduce(
 
     let program = Program::new(&rows.filters, &folding.flows);
     let (thread_count, too_many) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let start = || Ok((thread_count.fetch_add(1, Relaxed), program.machine(len), new_table()?));
+    let start =
+        || Ok((thread_count.fetch_add(1, Relaxed), program.machine(ctx, len), new_table()?));
     let (mut threads, mut found) =
         ctx.map_with(rows.tasks(ctx), start, |(thread, machine, table), range| {
             let mut found = Found::default();
@@ -71,12 +72,21 @@ pub(super) fn reduce(
     }
 
     // Tasks are in row order, so the first to have met a group has its first row.
-    let mut is_listed = vec![false; all.slots()];
-    let met = found
-        .iter()
-        .flat_map(|(_, found)| found.slots.iter().copied().zip(found.rows.iter().copied()));
-    let firsts = met.filter(|&(slot, _)| !std::mem::replace(&mut is_listed[slot as usize], true));
-    let (mut slots, first_rows): (Vec<u64>, Vec<i64>) = firsts.unzip();
+    let mut found = found.into_iter().map(|(_, found)| found);
+    let Found { mut slots, rows: mut first_rows } = found.next().unwrap_or_default();
+    if found.len() > 0 {
+        let mut is_listed = vec![false; all.slots()];
+        slots.iter().for_each(|&slot| is_listed[slot as usize] = true);
+        ctx.each(
+            found.flat_map(|found| found.slots.into_iter().zip(found.rows)),
+            |(slot, row)| {
+                if !std::mem::replace(&mut is_listed[slot as usize], true) {
+                    slots.push(slot);
+                    first_rows.push(row);
+                }
+            },
+        )?;
+    }
     if folding.key_words == 0 {
         slots = vec![0];
     }
@@ -93,6 +103,7 @@ fn merge(
     slots: &mut [u64],
 ) -> Result<()> {
     for slots in slots.chunks_mut(MORSEL) {
+        ctx.check_cancelled()?;
         let from = slots.to_vec();
         if let (Index::Hashed(ours), Index::Hashed(theirs)) = (&mut all.index, &other.index) {
             // A task's new slots are consecutive.

@@ -20,7 +20,7 @@ use super::stream::{Rows, Stream};
 use super::{Run, sort};
 use crate::data::{Column, DataType, Layout};
 use crate::kernel::aggregate::FoldKind;
-use crate::kernel::lists::Summary;
+use crate::kernel::summary::Summary;
 use crate::plan::{Aggregate, Definition, ExprId};
 use crate::runtime::{Context, Result};
 

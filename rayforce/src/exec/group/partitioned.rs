@@ -54,7 +54,6 @@ struct Buffers {
     found: Found,
     /// Each row's group, if there are lists to make.
     groups: Vec<u32>,
-    places: Vec<u32>,
     words: Scratch<u64>,
     seen: HashSet<i64>,
 }
@@ -81,6 +80,7 @@ impl Buffers {
         groups.clear();
         let mut met_before = vec![0];
         for piece in pieces {
+            ctx.check_cancelled()?;
             for rows in morsels(0..piece.places(bucket).len()) {
                 let slots = table.absorb(
                     ctx,
@@ -118,18 +118,17 @@ impl Buffers {
         bucket: usize,
         count: usize,
     ) -> Result<Column> {
-        self.places.clone_from(&self.groups);
+        let mut places = ctx.copy_of(&self.groups)?;
         if let Some(present) = list.present {
             // Skipped rows go to a group past the last.
             collect_bucket(ctx, pieces, present, bucket, &mut self.words)?;
-            let skipped =
-                self.places.iter_mut().zip(&*self.words).filter(|(_, present)| **present == 0);
-            skipped.for_each(|(group, _)| *group = count as u32);
+            let skipped = places.iter_mut().zip(&*self.words).filter(|(_, present)| **present == 0);
+            ctx.each(skipped, |(group, _)| *group = count as u32)?;
         }
-        let starts = assign_places(&mut self.places, count + 1);
+        let starts = assign_places(ctx, &mut places, count + 1)?;
         collect_bucket(ctx, pieces, list.values, bucket, &mut self.words)?;
         let mut grouped = ctx.scratch::<u64>(self.words.len())?;
-        scatter(&self.words, &self.places, &mut grouped);
+        scatter(ctx, &self.words, &places, &mut grouped)?;
 
         let Some(summary) = list.summary else {
             let items = Column::from_words(DataType::I64, Width::Full, grouped.freeze());
@@ -141,7 +140,7 @@ impl Buffers {
         let (keys, mut results) =
             (bytemuck::cast_slice_mut(&mut grouped), ColumnBuilder::new(DataType::I64));
         for ends in starts[..=count].windows(2) {
-            match summary.of(&mut keys[ends[0] as usize..ends[1] as usize], &mut self.seen)? {
+            match summary.of(ctx, &mut keys[ends[0] as usize..ends[1] as usize], &mut self.seen)? {
                 Some(word) => results.push_word(word),
                 None => results.push_null(),
             }

@@ -129,11 +129,17 @@ impl GroupTable {
                 // At first nearly every morsel has a new key, and checking would be wasted.
                 if *unseen > 0 && !(self.was_known && slots.is_some_and(are_known)) {
                     let before = found.slots.len();
+                    let most = rows.len().min(*unseen);
+                    found.slots.reserve(most);
+                    found.rows.reserve(most);
                     for (&slot, &row) in slots.unwrap_or(&[0]).iter().zip(rows) {
                         if seen[slot as usize] == 0 {
                             seen[slot as usize] = 1;
                             found.slots.push(slot);
                             found.rows.push(row as i64);
+                            if found.slots.len() == before + most {
+                                break;
+                            }
                         }
                     }
                     *unseen -= found.slots.len() - before;

@@ -63,7 +63,7 @@ pub(super) fn run(
         if ordered && join.reorders && is_in_order {
             stream.ranks.push(stream.rows.numbers());
         }
-        let estimate = if join.reorders { stream.rows.estimate() } else { 0.0 };
+        let estimate = if join.reorders { stream.rows.estimate(&run.ctx) } else { 0.0 };
         Part {
             ranked: vec![input; stream.ranks.len()],
             stream,
@@ -92,7 +92,7 @@ pub(super) fn run(
         if part.stream.is_deep() {
             part.stream = part.stream.flattened(&run.ctx)?;
         }
-        part.estimate = if parts.is_empty() { 0.0 } else { part.stream.rows.estimate() };
+        part.estimate = if parts.is_empty() { 0.0 } else { part.stream.rows.estimate(&run.ctx) };
         parts.insert(first, part);
     }
 

@@ -47,7 +47,7 @@ impl Matches {
             let ctx = ctx.sized_for(slots.build_len);
             ctx.map_with(
                 rows.tasks(&ctx),
-                || Ok(program.machine(slots.build_len)),
+                || Ok(program.machine(&ctx, slots.build_len)),
                 |machine, range| {
                     machine.run(range, &mut |morsel| {
                         let pairs = morsel
@@ -62,18 +62,12 @@ impl Matches {
             )?;
             Table::One(row_numbers(table))
         } else {
-            let mut places = ctx.scratch::<u32>(slots.build_len)?;
-            places.copy_from_slice(&stored_slots(
-                ctx,
-                &rows,
-                &slots.build,
-                slots.count,
-                slots.count,
-            )?);
-            let (starts, mut rows) =
-                (assign_places(&mut places, slots.count + 1), ctx.scratch::<u32>(slots.build_len)?);
+            let mut places =
+                ctx.copy_of(&stored_slots(ctx, &rows, &slots.build, slots.count, slots.count)?)?;
+            let starts = assign_places(ctx, &mut places, slots.count + 1)?;
+            let mut rows = ctx.scratch::<u32>(slots.build_len)?;
             let in_order = &mut *rows;
-            places.iter().zip(0..).for_each(|(&place, row)| in_order[place as usize] = row);
+            ctx.each(places.iter().zip(0..), |(&place, row)| in_order[place as usize] = row)?;
             Table::Many { rows: row_numbers(rows), starts }
         };
         Ok(Matches { found, slot: slots.probe, table })
@@ -137,13 +131,13 @@ impl Matches {
         let pairs = runs.iter_mut().zip(slots);
         let stored = match &self.table {
             Table::Many { rows, starts } => {
-                pairs.for_each(|(run, &slot)| {
+                ctx.each(pairs, |(run, &slot)| {
                     *run = [starts[slot as usize], starts[slot as usize + 1]]
-                });
+                })?;
                 Some(rows.clone())
             }
             _ => {
-                pairs.for_each(|(run, &row)| *run = [row, row + 1]);
+                ctx.each(pairs, |(run, &row)| *run = [row, row + 1])?;
                 None
             }
         };

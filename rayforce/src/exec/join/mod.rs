@@ -95,7 +95,7 @@ pub(super) fn pass_sideways(
     keys: &[[ExprId; 2]],
 ) -> Result<(Stream, Stream)> {
     let is_worthwhile = right.rows.range.len() > crate::data::MORSEL
-        && left.rows.estimate() * SIDEWAYS_RATIO < right.rows.estimate();
+        && left.rows.estimate(&run.ctx) * SIDEWAYS_RATIO < right.rows.estimate(&run.ctx);
     if !is_worthwhile {
         return Ok((left, right));
     }

@@ -39,7 +39,7 @@ pub(super) fn run(
 
     let mut is_unmatched = vec![true; if keeps_right { right.rows.range.len() } else { 0 }];
     if keeps_right {
-        paired_right.iter().for_each(|&row| is_unmatched[row as usize] = false);
+        ctx.each(paired_right, |&row| is_unmatched[row as usize] = false)?;
     }
     let most = paired_left.len() + all_left.len() + is_unmatched.len();
     let (mut lefts, mut rights) = (ctx.scratch::<u64>(most)?, ctx.scratch::<u64>(most)?);
@@ -50,19 +50,16 @@ pub(super) fn run(
     };
     // The pairs are in left order, so the unmatched left rows merge in.
     let mut pairs = paired_left.iter().zip(paired_right).peekable();
-    for &row in all_left {
+    ctx.each(all_left, |&row| {
         if pairs.peek().is_none_or(|(left, _)| **left != row) {
             emit((row, MISSING));
         }
         while let Some((_, &right)) = pairs.next_if(|(left, _)| **left == row) {
             emit((row, right));
         }
-    }
-    is_unmatched
-        .into_iter()
-        .zip(0..)
-        .filter(|(unmatched, _)| *unmatched)
-        .for_each(|(_, row)| emit((MISSING, row)));
+    })?;
+    let unmatched = is_unmatched.into_iter().zip(0..).filter(|(unmatched, _)| *unmatched);
+    ctx.each(unmatched, |(_, row)| emit((MISSING, row)))?;
 
     let flow = |mut rows: Scratch<u64>| {
         rows.truncate(len);

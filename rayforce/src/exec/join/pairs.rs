@@ -51,10 +51,10 @@ pub(in crate::exec) fn expand(
     let (mut offsets, mut shifts) =
         (ctx.scratch::<u64>(runs.len() + 1)?, ctx.scratch::<u64>(runs.len())?);
     let mut len = 0_u64;
-    for ((offset, shift), run) in offsets.iter_mut().zip(&mut *shifts).zip(runs) {
+    ctx.each(offsets.iter_mut().zip(&mut *shifts).zip(runs), |((offset, shift), run)| {
         (*offset, *shift) = (len, run.start.wrapping_sub(len));
         len = len.saturating_add(run.end - run.start);
-    }
+    })?;
     if len > MAX_PAIRS {
         bail!(Limit, "a join may have {MAX_PAIRS} pairs of rows, not {len}");
     }

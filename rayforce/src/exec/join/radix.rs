@@ -43,6 +43,7 @@ pub(super) fn slots(
             Ok(())
         })?;
         for_batches(&probe_pieces, bucket, width, &mut |keys, rows, numbers| {
+            ctx.check_cancelled()?;
             table.find(keys, numbers);
             write(probe_out, rows, numbers, &first_rows);
             Ok(())

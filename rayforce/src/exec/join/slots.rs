@@ -145,7 +145,7 @@ impl Slots {
         // Each thread fills a whole bitmap, which pays only if the rows outnumber its words.
         let ctx = ctx.sized_for(self.build_len.saturating_sub(words * ctx.threads()));
         let program = Program::new(&rows.filters, [&self.build]);
-        let start = || Ok((program.machine(self.build_len), ctx.filled(words, 0_u64)?));
+        let start = || Ok((program.machine(&ctx, self.build_len), ctx.filled(words, 0_u64)?));
         let (threads, _) = ctx.map_with(rows.tasks(&ctx), start, |(machine, set), range| {
             let set = &mut **set;
             machine.run(range, &mut |morsel| {
@@ -240,7 +240,7 @@ fn number(ctx: &Context, len: usize, words: &[Flow]) -> Result<(KeyTable, Flow)>
     let (mut table, mut slots) =
         (KeyTable::new(ctx, words.len(), len.max(64))?, ctx.filled(len, lookup::MISSING as u32)?);
     let mut numbers = Vec::new();
-    program.machine(len).run(0..len, &mut |morsel| {
+    program.machine(ctx, len).run(0..len, &mut |morsel| {
         let keys: Vec<&[u64]> = (0..words.len()).map(|word| morsel.output(word).words()).collect();
         numbers.resize(morsel.len(), 0);
         table.number(ctx, &keys, &mut numbers, |_| ())?;

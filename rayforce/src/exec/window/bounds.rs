@@ -23,9 +23,13 @@ impl Sorted<'_> {
                     };
                     let (start, past) =
                         (start.unwrap_or(i64::MIN), end.unwrap_or(i64::MAX).saturating_add(1));
-                    for (frame, row) in frames[rows.clone()].iter_mut().zip(rows.clone()) {
-                        *frame = [at(row, start), at(row, past.max(start))];
-                    }
+                    self.run.ctx.check_cancelled()?;
+                    self.run.ctx.each(
+                        frames[rows.clone()].iter_mut().zip(rows.clone()),
+                        |(frame, row)| {
+                            *frame = [at(row, start), at(row, past.max(start))];
+                        },
+                    )?;
                 }
             }
             WindowFrame::Range(start, end) => self.by_range([start, end], &mut frames)?,
@@ -48,6 +52,7 @@ impl Sorted<'_> {
             let first = rows.clone().find(|&row| number(row).is_some()).unwrap_or(rows.end);
             let mut reached = [first; 2];
             while let Some(tied) = ties.next_if(|tied| tied.end <= rows.end) {
+                ctx.check_cancelled()?;
                 let ends = [0, 1].map(|end| match (offsets[end], number(tied.start)) {
                     (None, _) => ends_of(&rows)[end],
                     (_, None) => ends_of(&tied)[end],

@@ -22,6 +22,7 @@ use super::keys::Packer;
 use super::sort::{self, SortFlow, check_row_limit, row_numbers};
 use super::stream::{Rows, Stream};
 use crate::data::word::Width;
+use crate::data::{MORSEL, morsels};
 use crate::plan::{Aggregate, ExprId, Over, WindowFrame};
 use crate::runtime::{Context, Result, Scratch, shared};
 
@@ -127,15 +128,23 @@ fn in_window_order(
 fn changes(run: &Run, stream: &Stream, keys: &[ExprId]) -> Result<Vec<u32>> {
     let (ctx, len) = (&run.ctx, stream.rows.range.len());
     let words = Packer::for_equality(&run.lowering(stream).all(keys.iter().copied())?).words;
-    let mut starts = vec![0];
-    for column in collect(ctx, &stream.rows, &words)?.0 {
-        let words = column.copy_words(ctx, Width::Full)?;
-        let pairs = bytemuck::cast_slice::<u8, u64>(&words).windows(2).zip(1..);
-        starts.extend(pairs.filter(|(pair, _)| pair[0] != pair[1]).map(|(_, position)| position));
+    let columns = collect(ctx, &stream.rows, &words)?.0;
+    let words = columns.iter().map(|column| column.copy_words(ctx, Width::Full));
+    let words = words.collect::<Result<Vec<_>>>()?;
+    let (mut starts, mut differs) = (vec![0], [false; MORSEL]);
+    for rows in morsels(1..len) {
+        ctx.check_cancelled()?;
+        differs.fill(false);
+        for words in &words {
+            let pairs = bytemuck::cast_slice::<u8, u64>(words)[rows.start - 1..rows.end].windows(2);
+            differs
+                .iter_mut()
+                .zip(pairs)
+                .for_each(|(differs, pair)| *differs |= pair[0] != pair[1]);
+        }
+        starts.extend(rows.zip(differs).filter(|(_, differs)| *differs).map(|(row, _)| row as u32));
     }
-    starts.push(len as u32);
-    starts.sort();
-    starts.dedup();
+    starts.extend((len > 0).then_some(len as u32));
     Ok(starts)
 }
 

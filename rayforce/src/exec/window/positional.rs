@@ -57,12 +57,11 @@ impl Sorted<'_> {
     /// A number for each position, given its partition.
     fn numbered(&self, mut number: impl FnMut(&Range<usize>, usize) -> usize) -> Result<Flow> {
         let mut numbers = self.run.ctx.scratch::<u32>(self.stream.rows.range.len())?;
-        let all = &mut *numbers;
+        let (ctx, all) = (&self.run.ctx, &mut *numbers);
         for rows in self.partitions() {
-            all[rows.clone()]
-                .iter_mut()
-                .zip(rows.clone())
-                .for_each(|(slot, row)| *slot = number(&rows, row) as u32);
+            ctx.check_cancelled()?;
+            let slots = all[rows.clone()].iter_mut().zip(rows.clone());
+            ctx.each(slots, |(slot, row)| *slot = number(&rows, row) as u32)?;
         }
         Ok(Flow::column(row_numbers(numbers)))
     }

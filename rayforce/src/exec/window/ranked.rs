@@ -40,10 +40,10 @@ pub(super) fn run(
 
     // For each rank, its first place in the sorted rows.
     let (mut ranks, mut firsts) = (vec![None; rows.range.len()], Vec::new());
-    for (place, &row) in sorted_rows.iter().enumerate() {
+    ctx.each(sorted_rows.iter().enumerate(), |(place, &row)| {
         firsts.extend((place == 0 || keys[place] != keys[place - 1]).then_some(place));
         ranks[row] = Some(firsts.len() as u32 - 1);
-    }
+    })?;
     let (mut values, mut answers) = (
         Multiset::new(&ranks, firsts.len(), builtin == Builtin::Mode),
         ColumnBuilder::new(DataType::I64),

@@ -35,7 +35,7 @@ pub(super) fn run(
         let mut states = ctx.scratch::<u64>(count * stride)?;
         states.chunks_mut(stride.max(1)).for_each(|state| state.copy_from_slice(&folding.empty));
         let before = stretch.checked_sub(1).map_or(0..0, |before| stretches[before].clone());
-        program.machine(len).run(before, &mut |morsel| {
+        program.machine(ctx, len).run(before, &mut |morsel| {
             let slots = morsel.output(folding.flows.len()).words();
             folding.update(&mut states, Some(slots), &|flow| morsel.output(flow).words());
             Ok(())
@@ -50,7 +50,7 @@ pub(super) fn run(
 
     let blocks = ctx.map(stretches.into_iter().zip(starts), |(stretch, mut states)| {
         let (mut machine, mut after) =
-            (program.machine(len), ctx.scratch::<u64>(BLOCK.min(len) * stride)?);
+            (program.machine(ctx, len), ctx.scratch::<u64>(BLOCK.min(len) * stride)?);
         let blocks = ranges(stretch, BLOCK).map(|block| {
             let mut done = 0;
             machine.run(block, &mut |morsel| {

@@ -26,8 +26,8 @@ pub(super) fn run(ctx: &Context, graph: &Topology, sample: &Sample) -> Result<Ve
             let mut pace = Pace::new(ctx);
             for &source in sample.sources[task..].iter().step_by(tasks) {
                 let reached = search.explore(rows, source, &mut pace)?;
-                search.count_paths(reached);
-                search.credit(reached);
+                search.count_paths(ctx, reached)?;
+                search.credit(ctx, reached)?;
             }
             Ok(())
         },
@@ -129,33 +129,33 @@ impl Search {
         Ok(Reached { nodes: len, steps: step_count })
     }
 
-    fn count_paths(&mut self, reached: Reached) {
+    fn count_paths(&mut self, ctx: &Context, reached: Reached) -> Result<()> {
         let paths = &mut self.paths[..reached.nodes];
         paths.fill(Scaled::zeroed());
         paths[0].value = 1.0;
-        for &[above, below] in &self.steps[..reached.steps] {
+        ctx.each(&self.steps[..reached.steps], |&[above, below]| {
             let mut from = paths[above as usize];
             if from.value > Scaled::UNIT {
                 from = Scaled { value: from.value / Scaled::UNIT, scale: from.scale + 1 };
             }
             paths[below as usize].add(from);
-        }
+        })
     }
 
     /// Also clears the places for the next search.
-    fn credit(&mut self, reached: Reached) {
+    fn credit(&mut self, ctx: &Context, reached: Reached) -> Result<()> {
         let (paths, shares) = (&*self.paths, &mut self.shares[..reached.nodes]);
         shares.fill(0.0);
-        for &[above, below] in self.steps[..reached.steps].iter().rev() {
+        ctx.each(self.steps[..reached.steps].iter().rev(), |&[above, below]| {
             let (from, to) = (paths[above as usize], paths[below as usize]);
             shares[above as usize] +=
                 from.at_scale(to.scale) / to.value * (1.0 + shares[below as usize]);
-        }
+        })?;
         shares[0] = 0.0;
         let (places, credits) = (&mut *self.places, &mut *self.credits);
-        for (&node, &share) in self.queue.iter().zip(&*shares) {
+        ctx.each(self.queue.iter().zip(&*shares), |(&node, &share)| {
             places[node as usize] = NONE;
             credits[node as usize] += share;
-        }
+        })
     }
 }

@@ -75,6 +75,7 @@ impl Searches {
         while len > 0 {
             let level = &frontier[..len];
             for (&node, arrivals) in level.iter().zip(&mut *arrivals) {
+                pace.step(0)?;
                 let visit = &mut visits[node as usize];
                 touched[touched_len] = node;
                 touched_len += usize::from(visit.earlier == 0);
@@ -100,6 +101,7 @@ impl Searches {
             depth += 1;
         }
         for &node in &touched[..touched_len] {
+            pace.step(0)?;
             let visit = &mut visits[node as usize];
             (visit.reached, visit.earlier) = (0, 0);
         }

@@ -27,6 +27,7 @@ pub(super) fn run(ctx: &Context, graph: &Topology, start: u32, most: usize) -> R
         let untried = &rows.targets[*next as usize..*end as usize];
         let Some(skipped) = untried.iter().position(|&node| !seen.has(node)) else {
             height -= 1;
+            pace.step(untried.len())?;
             continue;
         };
         pace.step(skipped)?;

@@ -2,7 +2,7 @@
 
 use crate::runtime::{Context, Result};
 
-const WORK_PER_CHECK: usize = 64 << 10;
+const WORK_PER_CHECK: usize = 4 << 10;
 
 pub(super) struct Pace<'c> {
     ctx: Context<'c>,

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use crate::data::word::KeyMap;
 use crate::data::{Column, DataType, MORSEL, Value};
 use crate::kernel::aggregate::{FoldKind, Simple, fold_words};
-use crate::kernel::lists::{self, Summary};
+use crate::kernel::lists;
+use crate::kernel::summary::Summary;
 use crate::lang::Session;
 use crate::runtime::Result;
 
@@ -38,7 +39,11 @@ fn floats(items: &Column) -> Words {
 fn quantile(items: &Column, fraction: f64) -> Result<Option<u64>> {
     let mut keys: SmallVec<[i64; 16]> =
         floats(items).into_iter().map(|word| KeyMap::Float.key(word)).collect();
-    Summary::Quantile(fraction).of(&mut keys, &mut Default::default())
+    Summary::Quantile(fraction).of(
+        &crate::runtime::Context::global(),
+        &mut keys,
+        &mut Default::default(),
+    )
 }
 
 fn column(dtype: DataType, words: Vec<u64>) -> Result<Value> {

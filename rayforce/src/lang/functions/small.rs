@@ -16,8 +16,6 @@ pub(in crate::lang) struct Cache {
     /// By builtin and argument types. `None` if the rule refuses them.
     calls: HashMap<(Builtin, [DataType; MOST_ARGS]), Option<Compiled>>,
     casts: HashMap<[DataType; 2], Kernel>,
-    /// The memory of the arguments, their casts and the result, between calls.
-    registers: [crate::data::Spare; 2 * MOST_ARGS + 1],
 }
 
 struct Compiled {
@@ -112,15 +110,12 @@ impl Cache {
             .entry((builtin, types))
             .or_insert_with(|| Compiled::new(builtin, &types[..args.len()]));
         let (compiled, lanes) = (compiled.as_ref()?, len.unwrap_or(1));
-        let (out, pairs) = self.registers.split_first_mut()?;
-        Some(run(compiled, args, lanes, pairs, &[], &mut |inputs| {
-            out.with(|out| {
-                compiled.kernel.run(inputs, lanes, Mask::ALL, out)?;
-                Ok(if len.is_some() {
-                    Column::from_vector(compiled.result, out)?.into()
-                } else {
-                    out.value(0, compiled.result)
-                })
+        Some(run(compiled, args, lanes, &[], &mut |inputs| {
+            let mut out = Vector::default();
+            compiled.kernel.run(inputs, lanes, Mask::ALL, &mut out)?;
+            Ok(match len {
+                Some(_) => Column::from_vector(compiled.result, &out)?.into(),
+                None => out.value(0, compiled.result),
             })
         }))
     }
@@ -141,19 +136,10 @@ impl Cache {
             constant: None,
             bounds: &|| Bounds::of_type(from),
         };
-        let (kernel, [own, out, ..]) = (
-            self.casts.entry([from, to]).or_insert_with(|| cast::kernel(&operand, to)),
-            &mut self.registers,
-        );
-        Some(own.with(|vector| {
-            items.read(0..len, vector);
-            out.with(|out| {
-                kernel
-                    .run(&[vector], len, Mask::ALL, out)
-                    .and_then(|()| Column::from_vector(to, out))
-                    .map(Value::Vector)
-            })
-        }))
+        let kernel = self.casts.entry([from, to]).or_insert_with(|| cast::kernel(&operand, to));
+        let (vector, mut out) = (loaded(items), Vector::default());
+        let cast = kernel.run(&[&vector], len, Mask::ALL, &mut out);
+        Some(cast.and_then(|()| Column::from_vector(to, &out)).map(Value::Vector))
     }
 
     /// Which of a few items are in a small set of their type.
@@ -167,18 +153,12 @@ impl Cache {
         if !is_plain(items) || !is_plain(set) || items.len().saturating_mul(set.len()) > MORSEL {
             return None;
         }
-        let ([ours, theirs, ..], keys) = (&mut self.registers, KeyMap::of(items.dtype()));
-        Some(ours.with(|vector| {
-            theirs.with(|members| {
-                items.read(0..items.len(), vector);
-                set.read(0..set.len(), members);
-                let (words, members) = (vector.words::<u64>(), members.words::<u64>());
-                vector.bits = Mask::from_fn(words.len(), |lane| {
-                    members.iter().any(|&member| keys.key(member) == keys.key(words[lane]))
-                });
-                Column::from_vector(DataType::B8, vector)
-            })
-        }))
+        let (mut vector, members, keys) = (loaded(items), loaded(set), KeyMap::of(items.dtype()));
+        let (words, members) = (vector.words::<u64>(), members.words::<u64>());
+        vector.bits = Mask::from_fn(words.len(), |lane| {
+            members.iter().any(|&member| keys.key(member) == keys.key(words[lane]))
+        });
+        Some(Column::from_vector(DataType::B8, &vector))
     }
 
     /// The items at these positions, which are in range and at most a morsel.
@@ -193,10 +173,9 @@ impl Cache {
             return items.symbols_at(positions).map(Ok);
         }
         items.dtype().is_atom().then(|| {
-            self.registers[0].with(|vector| {
-                items.gather(positions, vector);
-                Column::from_vector(items.dtype(), vector)
-            })
+            let vector = &mut Vector::default();
+            items.gather(positions, vector);
+            Column::from_vector(items.dtype(), vector)
         })
     }
 
@@ -204,18 +183,23 @@ impl Cache {
     pub(super) fn keys(&mut self, items: &Column) -> Option<Vec<Option<i64>>> {
         let is_words = Layout::of(items.dtype()) == Layout::Words && items.dtype() != DataType::Sym;
         (is_words && items.len() <= MORSEL).then(|| {
-            self.registers[0].with(|vector| {
-                items.read(0..items.len(), vector);
-                let map = KeyMap::of(items.dtype());
-                vector
-                    .words()
-                    .iter()
-                    .enumerate()
-                    .map(|(lane, &word)| vector.valid.get(lane).then(|| map.key(word)))
-                    .collect()
-            })
+            let vector = &mut Vector::default();
+            items.read(0..items.len(), vector);
+            let map = KeyMap::of(items.dtype());
+            vector
+                .words()
+                .iter()
+                .enumerate()
+                .map(|(lane, &word)| vector.valid.get(lane).then(|| map.key(word)))
+                .collect()
         })
     }
+}
+
+fn loaded(items: &Column) -> Vector<'_> {
+    let mut vector = Vector::default();
+    items.read(0..items.len(), &mut vector);
+    vector
 }
 
 /// Loads and casts each argument in turn, then hands them all to `finish`.
@@ -223,25 +207,20 @@ fn run<'a>(
     compiled: &Compiled,
     args: &'a [Value],
     len: usize,
-    spare: &mut [crate::data::Spare],
     loaded: &[&Vector<'a>],
     finish: &mut dyn FnMut(&[&Vector<'a>]) -> Result<Value>,
 ) -> Result<Value> {
-    let (Some(arg), [own, converted, spare @ ..]) = (args.get(loaded.len()), spare) else {
+    let Some(arg) = args.get(loaded.len()) else {
         return finish(loaded);
     };
     let mut next = |input: &Vector<'a>| {
         let mut inputs = [input; MOST_ARGS];
         inputs[..loaded.len()].copy_from_slice(loaded);
-        run(compiled, args, len, spare, &inputs[..=loaded.len()], finish)
+        run(compiled, args, len, &inputs[..=loaded.len()], finish)
     };
-    own.with(|vector| {
-        load(arg, len, vector);
-        match &compiled.casts[loaded.len()] {
-            Some(cast) => converted.with(|converted| {
-                cast.run(&[vector], len, Mask::ALL, converted).and_then(|()| next(converted))
-            }),
-            None => next(vector),
-        }
-    })
+    let mut vector = Vector::default();
+    load(arg, len, &mut vector);
+    let Some(cast) = &compiled.casts[loaded.len()] else { return next(&vector) };
+    let mut converted = Vector::default();
+    cast.run(&[&vector], len, Mask::ALL, &mut converted).and_then(|()| next(&converted))
 }

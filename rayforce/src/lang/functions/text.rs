@@ -8,7 +8,7 @@ use crate::data::Value;
 use crate::lang::Session;
 use crate::lang::limits::ITEM_BYTES;
 use crate::lang::vm::VectorTest;
-use crate::runtime::{ErrorKind, RayError, Result, bail};
+use crate::runtime::{ErrorKind, RayError, Result, error};
 
 natives! {
     "split" [2] |session, args| split(session, &args[0], text(&args[1])?), "`(split s separator)`: a list of the pieces of s, empty ones included.";
@@ -41,7 +41,7 @@ fn join(session: &mut Session, args: &[Value]) -> Result<Value> {
         if item.is_null() && item.dtype().is_text() {
             return Ok(None::<String>.into());
         }
-        Bounded { text: &mut joined, session }
+        Bounded { text: &mut joined, session, outcome: Ok(()) }
             .push([if index == 0 { "" } else { separator }, text(&item)?])?;
     }
     Ok(joined.into())
@@ -51,6 +51,8 @@ fn join(session: &mut Session, args: &[Value]) -> Result<Value> {
 struct Bounded<'b> {
     text: &'b mut String,
     session: &'b Session,
+    /// What `Write` cannot return.
+    outcome: Result<()>,
 }
 
 impl Bounded<'_> {
@@ -67,7 +69,8 @@ impl Bounded<'_> {
 
 impl Write for Bounded<'_> {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.push([text, ""]).map_err(|_| std::fmt::Error)
+        self.outcome = self.push([text, ""]);
+        self.outcome.clone().map_err(|_| std::fmt::Error)
     }
 }
 
@@ -77,11 +80,10 @@ pub(super) fn write_value(
     text: &mut String,
     value: std::fmt::Arguments<'_>,
 ) -> Result<()> {
-    if (Bounded { text, session }).write_fmt(value).is_err() {
-        session.context().check_cancelled()?;
-        bail!(Limit, "there is no room for this text");
-    }
-    Ok(())
+    let mut bounded = Bounded { text, session, outcome: Ok(()) };
+    bounded
+        .write_fmt(value)
+        .or_else(|_| bounded.outcome.and(Err(error!(Io, "this value cannot be read"))))
 }
 
 pub(super) fn format(session: &Session, args: &[Value]) -> Result<String> {

@@ -42,15 +42,23 @@ pub(super) fn run(
     session.nested(|session| {
         let mut lowering = Lowering { session, source, locals };
         match node.as_call() {
-            Some(("explain", [query])) => {
+            Some(("explain", [query, form @ ..])) if form.len() <= 1 => {
                 let relation = lowering.relation(query)?;
-                let plan = session.options.explain(&relation)?;
+                let form = form.first().map(|form| lowering.value(form)).transpose()?;
+                let options = &session.options;
+                let plan = match form.as_ref().map(|form| form.as_str().unwrap_or_default()) {
+                    None => options.explain(&relation)?,
+                    Some("analyze") => options.analyze(&relation)?.to_string(),
+                    Some("graphviz") => options.outline(&relation)?.graphviz(),
+                    Some("mermaid") => options.outline(&relation)?.mermaid(),
+                    Some(_) => bail!(Domain, "`explain` takes 'analyze, 'graphviz or 'mermaid"),
+                };
                 write!(session.output, "{plan}")
                     .map(|()| Value::NULL)
                     .map_err(functions::cannot_print)
             }
             Some(("explain", args)) => {
-                bail!(Arity, "`explain` takes 1 argument, not {}", args.len())
+                bail!(Arity, "`explain` takes 1 or 2 arguments, not {}", args.len())
             }
             Some((".db.splayed.delete" | ".db.parted.delete", _)) => {
                 functions::delete_stored(session, node, source, locals)

@@ -26,7 +26,10 @@ pub(in crate::lang) const SPECIAL_FORMS: &[(&str, &str)] = &[
     ),
     ("quote", "`(quote x)`: x, not evaluated."),
     ("timeit", "`(timeit x)`: the milliseconds that x takes."),
-    ("explain", "`(explain query)`: prints the query's plan before and after the optimizer."),
+    (
+        "explain",
+        "`(explain query ['analyze|'graphviz|'mermaid])`: prints the query's plan, with measured rows and times or as a diagram.",
+    ),
 ];
 
 fn bindable(node: &Node) -> Result<&str> {

@@ -198,7 +198,8 @@ impl Binder<'_> {
         if exprs.is_empty() {
             return Ok(Local::default());
         }
-        let rows = self.scan(&frame_of(scope));
+        // The scan only names the columns: nothing reads it, so it needs no table.
+        let rows = self.scan_of(frame_of(scope).fields(), usize::MAX);
         let places = scope.iter().flat_map(|(role, _, table)| {
             (0..table.fields().len()).map(|position| (*role, position))
         });

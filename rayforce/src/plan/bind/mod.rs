@@ -11,10 +11,13 @@ mod subquery;
 mod typing;
 mod window;
 
+use std::cell::RefCell;
+
 use hashbrown::{HashMap, HashSet};
 
+use super::slots::{Origins, address};
 use super::{ColumnId, ExprId, Inputs, NodeId, Op, Plan, Relation, Step, unknown_column};
-use crate::data::{ColumnType, DataType, Frame, Sym};
+use crate::data::{ColumnType, DataType, Field, Frame, Sym, Value};
 use crate::graph::Nodes;
 use crate::runtime::{Result, bail};
 
@@ -22,24 +25,26 @@ use crate::runtime::{Result, bail};
 pub(crate) fn bind(
     relation: &Relation,
     run: &dyn Fn(&Relation) -> Result<Frame>,
-) -> Result<(Plan, Inputs)> {
+) -> Result<(Plan, Inputs, Origins)> {
     let mut binder = Binder {
         run,
         plan: Plan::default(),
         inputs: Inputs::default(),
+        origins: RefCell::default(),
         bound: HashMap::new(),
         qualified: HashSet::new(),
         keys: HashMap::new(),
     };
     let Rows { node, names, .. } = binder.relation(relation)?;
     (binder.plan.root, binder.plan.result) = (node, names);
-    Ok((binder.plan, binder.inputs))
+    Ok((binder.plan, binder.inputs, binder.origins.into_inner()))
 }
 
 struct Binder<'b> {
     run: &'b dyn Fn(&Relation) -> Result<Frame>,
     plan: Plan,
     inputs: Inputs,
+    origins: RefCell<Origins>,
     /// By identity, so that a relation that is used twice is one node.
     bound: HashMap<usize, Rows>,
     /// Every `alias.column`. A column's own name may have a dot too.
@@ -149,15 +154,28 @@ impl Binder<'_> {
         rows.node = self.plan.add_node(op, vec![rows.node]);
     }
 
+    /// Gives a value of the query a slot.
+    fn param(&mut self, value: &Value) -> usize {
+        self.origins.get_mut().params.push(address(value));
+        self.inputs.params.push(value.clone());
+        self.inputs.params.len() - 1
+    }
+
     fn scan(&mut self, frame: &Frame) -> Rows {
-        let fields = frame.fields().iter();
+        self.inputs.tables.push(frame.clone());
+        self.scan_of(frame.fields(), self.inputs.tables.len() - 1)
+    }
+
+    fn scan_of(&mut self, fields: &[Field], table: usize) -> Rows {
+        let fields = fields.iter();
         let names: Vec<_> = fields
             .map(|field| (field.name.clone(), self.plan.add_column(field.name.clone(), field.ty)))
             .collect();
         let columns = names.iter().map(|(_, column)| *column).zip(0..).collect();
-        self.inputs.tables.push(frame.clone());
-        let scan = Op::Scan { table: self.inputs.tables.len() - 1, columns, pruned_by: None };
-        Rows::new(self.plan.add_node(scan, Vec::new()), names)
+        Rows::new(
+            self.plan.add_node(Op::Scan { table, columns, pruned_by: None }, Vec::new()),
+            names,
+        )
     }
 
     fn distinct(&mut self, mut rows: Rows, names: &[Sym]) -> Result<Rows> {

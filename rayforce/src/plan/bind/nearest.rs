@@ -88,9 +88,7 @@ impl Binder<'_> {
         };
         let (mut rows, distance) =
             (scope.rows, self.plan.add_column(name.clone(), ColumnType::new(DataType::F64, false)));
-        self.inputs.params.push(query.clone());
-        let (query, count) =
-            (self.inputs.params.len() - 1, positive("the number of rows to find", *count)?);
+        let (query, count) = (self.param(query), positive("the number of rows to find", *count)?);
         self.push(
             &mut rows,
             Op::Vector(VectorOp::Nearest { method, subject, query, count, distance }),

@@ -8,6 +8,7 @@ use super::{Binder, Rows};
 use crate::data::{ColumnType, DataType, Sym, Value};
 use crate::kernel::MAX_ARGS;
 use crate::plan::expr::too_large;
+use crate::plan::slots::address;
 use crate::plan::{
     Aggregate, Definition, Expr, ExprId, Matching, NodeId, Op, Order, Over, Scalar, SortKey,
     Subquery, Term, WindowFrame, unknown_column,
@@ -162,11 +163,11 @@ impl<'s, 'b> Scope<'s, 'b> {
             }
         }
         let key = self.keys.iter().find(|(key, _)| key == name).map(|(_, key)| Meaning::Key(*key));
-        let found = output
-            .map(Meaning::Output)
-            .or(key)
-            .or(column)
-            .or(otherwise.clone().map(Meaning::Variable));
+        let found = output.map(Meaning::Output).or(key).or(column).or_else(|| {
+            let variable = otherwise.as_ref()?;
+            self.binder.origins.borrow_mut().decisive.push(address(variable));
+            Some(Meaning::Variable(variable.clone()))
+        });
         let known = self
             .rows
             .names
@@ -267,18 +268,13 @@ impl<'s, 'b> Scope<'s, 'b> {
             return self.binder.plan.literal_expr(value.clone());
         };
         let column = self.binder.plan.add_column("vector".into(), ColumnType::of(items));
-        let param = self.slot(value);
+        let param = self.binder.param(value);
         self.binder.push(&mut self.rows, Op::Attach { column, param });
         self.binder.plan.column_expr(column)
     }
 
-    fn slot(&mut self, value: &Value) -> usize {
-        self.binder.inputs.params.push(value.clone());
-        self.binder.inputs.params.len() - 1
-    }
-
     fn param(&mut self, value: &Value, ty: ColumnType) -> ExprId {
-        let slot = self.slot(value);
+        let slot = self.binder.param(value);
         self.binder.plan.add_expr(Scalar::Param(slot), Vec::new(), ty)
     }
 

@@ -103,7 +103,11 @@ impl Binder<'_> {
             expr.args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
         Some(match &expr.scalar {
             Scalar::Literal(value) => Ok(value.clone()),
-            Scalar::Param(slot) => Ok(self.inputs.params[*slot].clone()),
+            Scalar::Param(slot) => {
+                let origins = &mut *self.origins.borrow_mut();
+                origins.decisive.push(origins.params[*slot]);
+                Ok(self.inputs.params[*slot].clone())
+            }
             Scalar::Call(builtin) => {
                 args.and_then(|args| constant::call(*builtin, &args, expr.ty.dtype))
             }

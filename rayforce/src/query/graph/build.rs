@@ -92,7 +92,7 @@ impl GraphBuilder {
 
     /// Indexes the edges. Fails on a key that is null, repeated among nodes, or no node's, naming it.
     pub fn build(&self) -> Result<Graph> {
-        let (options, edges) = (&self.options, self.edges.rows(0..self.edges.len())?);
+        let (options, edges) = (&*self.options.started(), self.edges.rows(0..self.edges.len())?);
         let ends = [key_position(&edges, &self.ends[0])?, key_position(&edges, &self.ends[1])?];
         let mut sets = Vec::new();
         for (table, key) in &self.nodes {

@@ -188,13 +188,13 @@ impl<S> Store<S> {
     ///
     /// A `delete` reads just the partitions that its condition needs. Any other query's whole result
     /// is computed, so narrow a large table with [`Self::partition`] first.
-    pub fn change(&self, change: impl FnOnce(Query<S>) -> Query<S> + Send) -> Result<()> {
+    pub fn change(&self, change: impl FnOnce(Query<S>) -> Query<S>) -> Result<()> {
         self.try_change(|rows| Ok(change(Query::from_relation(rows)).relation().clone()))
     }
 
     pub(crate) fn try_change(
         &self,
-        query: impl FnOnce(Relation) -> Result<Relation> + Send,
+        query: impl FnOnce(Relation) -> Result<Relation>,
     ) -> Result<()> {
         self.untyped.write(Start::Existing, |change| {
             let rows = Relation::scan(change.rows()?);
@@ -225,14 +225,14 @@ impl Untyped {
 
     fn open(&self) -> Result<Frame> {
         self.view(tables::open(
-            &self.options.context(),
+            &self.options.started().context(),
             &self.place,
             self.only()?,
             Holding::Mapped,
         )?)
     }
 
-    fn replace(&self, add: impl FnOnce(&mut Change) -> Result<()> + Send) -> Result<()> {
+    fn replace(&self, add: impl FnOnce(&mut Change) -> Result<()>) -> Result<()> {
         match self.only()? {
             None => self.write(Start::Empty, add),
             key => self.write(Start::Any, |change| {
@@ -241,25 +241,12 @@ impl Untyped {
         }
     }
 
-    fn write(
-        &self,
-        start: Start,
-        act: impl FnOnce(&mut Change) -> Result<()> + Send,
-    ) -> Result<()> {
-        let write = || {
-            let only = self.only()?;
-            let transaction =
-                Transaction::begin(self.options.context(), &self.place, &self.symbols, start)?;
-            let mut change =
-                Change { store: self, transaction, only, is_new: start == Start::Empty };
-            act(&mut change).and_then(|()| change.transaction.commit())
-        };
-        // While it waited for our threads, one of rayon's could take up another write, and deadlock.
-        match rayon::current_thread_index() {
-            Some(_) => std::thread::scope(|scope| scope.spawn(write).join())
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            None => write(),
-        }
+    fn write(&self, start: Start, act: impl FnOnce(&mut Change) -> Result<()>) -> Result<()> {
+        let store = &Untyped { options: self.options.started().into_owned(), ..self.clone() };
+        let (only, ctx) = (self.only()?, store.options.context());
+        let transaction = Transaction::begin(ctx, &self.place, &self.symbols, start)?;
+        let mut change = Change { store, transaction, only, is_new: start == Start::Empty };
+        act(&mut change).and_then(|()| change.transaction.commit())
     }
 }
 

@@ -10,7 +10,7 @@ mod uuid;
 use std::convert::Infallible;
 
 use super::cell::{Cell, Present};
-use super::codec::{Lane, Writer};
+use super::codec::{Lane, RowWriter};
 use crate::runtime::{RayError, Result};
 
 /// A field whose values have scales of their own, and which `#[table(scale = ..)]` gives one.
@@ -36,8 +36,8 @@ pub trait AtScale<const SCALE: u8>: Sized {
 
     /// As for a [`Cell`].
     #[inline]
-    fn write_to_column(&self, column: &mut Writer) {
-        column.take(|builder| super::Param::write(&self.to_cell()?, builder));
+    fn write_to_column(&self, row: &mut RowWriter<'_>, position: usize) {
+        row.put(position, self.to_cell().as_ref().map_err(RayError::clone));
     }
 }
 

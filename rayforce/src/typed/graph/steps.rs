@@ -169,7 +169,7 @@ pub fn here<Name, N>(_: PhantomData<N>) -> PhantomData<Hit<(N, Name), At<0>>> {
 /// What a condition or an estimate inside a step can name. The step supplies the rows.
 pub fn local<S: Scope>(_: PhantomData<S>) -> Input<S::This> {
     let nothing = Relation::scan(Frame::from_parts(Arc::default(), Vec::new(), 0));
-    Input::new(Wiring::new(&nothing, S::layout(), Default::default()))
+    Input::new(Wiring::new(&nothing, S::layout(), &[]))
 }
 
 /// The rows of some keys of type `K`.
@@ -347,8 +347,11 @@ impl Origin {
         [own, result]: [Layout; 2],
     ) -> Relation {
         let outputs = result.columns();
-        let input =
-            Wiring::new(&self.relation, self.layout, outputs.iter().map(Sym::as_str).collect());
+        let input = Wiring::new(
+            &self.relation,
+            self.layout,
+            &Vec::from_iter(outputs.iter().map(Sym::as_str)),
+        );
         let is_taken = |prefix: &Sym| {
             input.names.iter().chain(&outputs).any(|name| name.starts_with(prefix.as_str()))
         };

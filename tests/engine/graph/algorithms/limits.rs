@@ -63,7 +63,7 @@ fn endless_work_is_cancelled_or_meets_the_memory_limit() {
     let small = Runtime::builder().memory_limit(8 << 20).build().unwrap();
     for query in [&walk, &paths] {
         let error = query.run_with(&Options::new().runtime(&small)).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert_eq!(error.kind(), ErrorKind::Memory);
     }
     for query in [walk, paths, ring.graph.algorithm(PageRank, [lit(i64::MAX)])] {
         let token = CancelToken::new();
