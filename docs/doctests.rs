@@ -20,6 +20,9 @@ mod graphs {}
 #[doc = include_str!("vectors.md")]
 mod vectors {}
 
+#[doc = include_str!("services.md")]
+mod services {}
+
 #[doc = include_str!("csv.md")]
 mod csv {}
 
