@@ -119,7 +119,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
     shape, ratios = Shape(rows=args.edges), []
-    print("| Graph | Count | Answer | Rayforce, ms | DuckDB, ms | Ladybug, ms | Speed-up |\n|---|---|--:|--:|--:|--:|--:|")
+    print("| Graph | Count | Answer | Rayforce, ms | DuckDB, ms | Ladybug, ms | Speed-up |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for name, edges in (("power law", graph(shape)["edges"].select("src", "dst")), ("uniform", uniform(shape))):
         with tempfile.TemporaryDirectory() as directory:
             folder, ids = Path(directory), np.arange(edges.to_numpy().max() + 1)

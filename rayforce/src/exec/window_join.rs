@@ -51,10 +51,9 @@ pub(super) fn run(
         .copy_words(ctx, Width::Full)?;
     let times: &[i64] = bytemuck::cast_slice(&times);
     let mut starts = vec![0_usize; slots + 2];
-    stored_slots(ctx, &right.rows, &slot, slots, slots)?
-        .iter()
-        .for_each(|&slot| starts[slot as usize + 1] += 1);
-    (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+    let right_slots = stored_slots(ctx, &right.rows, &slot, slots, slots)?;
+    ctx.each(&right_slots, |&slot| starts[slot as usize + 1] += 1)?;
+    ctx.each(1..starts.len(), |slot| starts[slot] += starts[slot - 1])?;
 
     let bounds = run.lowering(&left).all(bounds)?;
     let slot = Flow::kernel(
@@ -109,10 +108,10 @@ pub(super) fn run(
     let place = |[start, end]: Frame| {
         u64::from(32 - (end - start).leading_zeros()) * (count as u64 + 1) + u64::from(start)
     };
-    places.iter_mut().zip(&*windows).for_each(|(key, &window)| *key = place(window));
+    ctx.each(places.iter_mut().zip(&*windows), |(key, &window)| *key = place(window))?;
     let visits = order(&ctx.sized_for(len), &[SortColumn::Words(&places)], len)?;
     let mut visited = ctx.scratch::<Frame>(len)?;
-    visited.iter_mut().zip(&*visits).for_each(|(window, &row)| *window = windows[row as usize]);
+    ctx.each(visited.iter_mut().zip(&*visits), |(window, &row)| *window = windows[row as usize])?;
     let results =
         frames::aggregate(run, &sorted, &aggregates.iter().collect::<Vec<_>>(), &visited)?;
 
