@@ -51,7 +51,7 @@ def two_hops(name: str, first: str, middle: str = "", last: str = "") -> Count:
 
 def triangles(name: str, closing: str) -> Count:
     """`closing` is the third edge, after a to b and b to c."""
-    start, end = closing
+    start, end = closing[0], closing[1]
     sides = {"a": "x.src", "c": "y.dst"}
     return Count(
         name,

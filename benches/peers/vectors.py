@@ -99,7 +99,8 @@ def rate_at_recall(points: Iterator[tuple[float, float]]) -> float:
     before = None
     for point in points:
         if point[0] >= RECALL:
-            return float(np.interp(RECALL, *zip(before or point, point, strict=True)))
+            recalls, rates = np.transpose([before or point, point])
+            return float(np.interp(RECALL, recalls, rates))
         before = point
     return 0.0
 

@@ -25,7 +25,7 @@ use crate::runtime::{Result, bail};
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Limits {
-    time: Option<Duration>,
+    pub(super) time: Option<Duration>,
     memory: Option<usize>,
     pub(super) depth: usize,
 }
@@ -58,13 +58,12 @@ impl Limits {
     }
 
     pub(super) fn applied_to(self, options: Options) -> Options {
-        let options = match self.memory {
+        match self.memory {
             Some(bytes) => {
                 options.clone().runtime(&options.context().runtime().with_memory_limit(bytes))
             }
             None => options,
-        };
-        self.time.into_iter().fold(options, Options::timeout)
+        }
     }
 }
 

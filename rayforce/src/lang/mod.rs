@@ -176,6 +176,7 @@ impl Session {
 
     fn start_clock(&mut self) {
         self.options = self.given.started().into_owned();
+        self.options.controls.stop_within(self.limits.time);
     }
 
     fn context(&self) -> Context<'_> {

@@ -90,8 +90,7 @@ impl Options {
             return Cow::Borrowed(self);
         }
         let mut run = Options { timeout: None, memory_limit: None, ..self.clone() };
-        let end = self.timeout.and_then(|time| Instant::now().checked_add(time));
-        run.controls.deadline = end.into_iter().chain(self.controls.deadline).min();
+        run.controls.stop_within(self.timeout);
         run.controls.meter = self.memory_limit.map(Meter::new).or(run.controls.meter);
         Cow::Owned(run)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Meter, Result, bail};
 
@@ -65,6 +65,12 @@ impl Controls {
         threads: None,
         meter: None,
     };
+
+    /// Brings the deadline forward to this long from now.
+    pub(crate) fn stop_within(&mut self, time: Option<Duration>) {
+        let end = time.and_then(|time| Instant::now().checked_add(time));
+        self.deadline = end.into_iter().chain(self.deadline).min();
+    }
 
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
