@@ -3,7 +3,6 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
-use smallvec::SmallVec;
 
 use super::pool::Lease;
 use super::{Charge, Controls, RayError, Result, Runtime, Scratch, helpers};
@@ -120,7 +119,7 @@ impl<'r> Context<'r> {
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        Ok(self.map_with(tasks, || Ok(()), |(), task| work(task))?.1)
+        Ok(self.run_tasks(Vec::from_iter(tasks), &|| Ok(()), &|(), task| work(task))?.1)
     }
 
     /// Like [`Self::map`], with a state for each thread that took a task. A thread takes its tasks
@@ -131,50 +130,65 @@ impl<'r> Context<'r> {
         start: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, T) -> Result<R> + Sync,
     ) -> Result<(Vec<S>, Vec<R>)> {
-        let tasks: SmallVec<[T; 2]> = tasks.into_iter().collect();
-        let count = tasks.len();
-        let run = |state: &mut Option<S>, index: usize, task| {
-            self.check_cancelled()?;
-            let result = match state {
-                Some(state) => work(state, task),
-                None => work(state.insert(start()?), task),
-            };
-            let progress = self.controls.progress.iter().filter(|_| count > 1);
-            progress.for_each(|progress| progress.set(index + 1, count));
-            result
-        };
-        if self.threads.min(count) <= 1 {
-            let (mut state, mut results) = (None, Vec::with_capacity(count));
-            for (index, task) in tasks.into_iter().enumerate() {
-                results.push(run(&mut state, index, task)?);
-            }
-            return Ok((Vec::from_iter(state), results));
-        }
-        let board = Mutex::new(Board {
-            waiting: tasks.into_vec().into_iter().enumerate(),
-            results: std::iter::repeat_with(|| None).take(count).collect(),
-            states: Vec::new(),
-            failure: None,
-        });
-        helpers::share(self.runtime.workers()?, self.threads.min(count) - 1, &|| {
+        self.run_tasks(Vec::from_iter(tasks), &start, &work)
+    }
+
+    /// Apart from its callers' closures, so that it is compiled for few types.
+    fn run_tasks<T: Send, S: Send, R: Send>(
+        &self,
+        tasks: Vec<T>,
+        start: &(dyn Fn() -> Result<S> + Sync),
+        work: &(dyn Fn(&mut S, T) -> Result<R> + Sync),
+    ) -> Result<(Vec<S>, Vec<R>)> {
+        let (count, mut results) = (tasks.len(), Vec::new());
+        results.resize_with(count, || None);
+        let (waiting, states) = (tasks.into_iter(), Vec::new());
+        let board = Mutex::new(Board { waiting, results, states, failure: None });
+        self.on_threads(count, &|| {
             let mut state = None;
             loop {
                 let Some((index, task)) = lock(&board).next_task() else { break };
-                let result = run(&mut state, index, task);
+                let result = match (self.check_cancelled(), &mut state) {
+                    (Err(error), _) => Err(error),
+                    (_, Some(state)) => work(state, task),
+                    _ => start().and_then(|first| work(state.insert(first), task)),
+                };
                 lock(&board).record(index, result);
+                self.report(index + 1, count);
             }
-            lock(&board).states.extend(state);
-        });
-        let board = board.into_inner().unwrap_or_else(PoisonError::into_inner);
-        match board.failure {
-            Some((_, error)) => Err(error),
-            None => Ok((board.states, board.results.into_iter().flatten().collect())),
+            if let Some(state) = state {
+                lock(&board).states.push(state);
+            }
+        })?;
+        let Board { results, states, failure, .. } =
+            board.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, error)) = failure {
+            return Err(error);
+        }
+        let mut done = Vec::with_capacity(count);
+        for result in results {
+            done.push(result.expect("every task ran"));
+        }
+        Ok((states, done))
+    }
+
+    fn on_threads(&self, tasks: usize, worker: &(dyn Fn() + Sync)) -> Result<()> {
+        match self.threads.min(tasks) {
+            0 | 1 => worker(),
+            threads => helpers::share(self.runtime.workers()?, threads - 1, worker),
+        }
+        Ok(())
+    }
+
+    fn report(&self, done: usize, all: usize) {
+        if let (Some(progress), 2..) = (&self.controls.progress, all) {
+            progress.set(done, all);
         }
     }
 }
 
 struct Board<T, S, R> {
-    waiting: std::iter::Enumerate<std::vec::IntoIter<T>>,
+    waiting: std::vec::IntoIter<T>,
     results: Vec<Option<R>>,
     states: Vec<S>,
     failure: Option<(usize, RayError)>,
@@ -182,7 +196,8 @@ struct Board<T, S, R> {
 
 impl<T, S, R> Board<T, S, R> {
     fn next_task(&mut self) -> Option<(usize, T)> {
-        if self.failure.is_some() { None } else { self.waiting.next() }
+        let index = self.results.len() - self.waiting.len();
+        if self.failure.is_some() { None } else { Some((index, self.waiting.next()?)) }
     }
 
     fn record(&mut self, index: usize, result: Result<R>) {
