@@ -56,22 +56,26 @@ def highest_recent_bid(t: Any) -> pl.LazyFrame:
     return both.filter(c.qty.is_not_null()).drop("bid")
 
 
-def by_symbol(name: str, source: str, rayfall: str, sql: str, polars: Any, setup: Setup) -> Query:
-    """Opens a stored table and groups it."""
-    clauses = f"{rayfall} by: sym r: (max bid) n: (count ask)"
+def by_symbol(name: str, where: str, sql: str, polars: pl.Expr, setup: Setup) -> Query:
+    """Groups a stored table that is open."""
     return Query(
         name,
         "r",
-        f"(select {{from: {source} {clauses}}})",
-        f"select sym, max(bid) r, count(*) n from {sql} group by all",
-        lambda _: polars().group_by("sym").agg(r=c.bid.max(), n=pl.len()),
-        rust=f"{{ let stored = {name}.query()?; rayfall!((select {{from: stored {clauses}}})).run()? }}",
+        f"(select {{from: {name} {where} by: sym r: (max bid) n: (count ask)}})",
+        f"select sym, max(bid) r, count(*) n from stored.quotes {sql} group by all",
+        lambda t: getattr(t, name).filter(polars).group_by("sym").agg(r=c.bid.max(), n=pl.len()),
         setup=setup,
     )
 
 
-def write_parts(t: Any) -> None:
+def map_file(t: Any) -> None:
+    t.quotes.collect().write_ipc("quotes.arrow", compression="uncompressed")
+    t.mapped = pl.read_ipc("quotes.arrow").lazy()
+
+
+def map_parts(t: Any) -> None:
     t.quotes.sink_ipc(pl.PartitionBy("parts", key="part"), compression="uncompressed", mkdir=True)
+    t.parted = pl.scan_ipc("parts", hive_partitioning=True)
 
 
 def keep_records(t: Any) -> None:
@@ -178,34 +182,32 @@ QUERIES = [
         "rows-out",
         "price",
         "",
-        rust="Rows(Vec::from_iter(stock.rows()), |row: &Stock| row.price)",
+        rust="Rows(stock.rows().into_vec(), |row: &Stock| row.price)",
         eager=lambda t: t.frame.to_numpy(structured=True),
         setup=RECORDS,
     ),
     by_symbol(
         "mapped",
-        '(.db.splayed.get "splayed")',
         "",
-        "stored.quotes",
-        lambda: pl.scan_ipc("quotes.arrow"),
+        "",
+        pl.lit(True),
         Setup(
-            '(.db.splayed.set "splayed" quotes)',
-            'let mapped = Quotes::splayed("splayed"); mapped.save(&quotes)?;',
+            '(.db.splayed.set "splayed" quotes) (set mapped (.db.splayed.get "splayed"))',
+            'let store = Quotes::splayed("splayed"); store.save(&quotes)?; let mapped = store.query()?;',
             DATABASE,
-            lambda t: t.quotes.collect().write_ipc("quotes.arrow", compression="uncompressed"),
+            map_file,
         ),
     ),
     by_symbol(
         "parted",
-        '(.db.parted.get "parts" \'q)',
         "where: (within part [10 19])",
-        "stored.quotes where part between 10 and 19",
-        lambda: pl.scan_ipc("parts", hive_partitioning=True).filter(c.part.is_between(10, 19)),
+        "where part between 10 and 19",
+        c.part.is_between(10, 19),
         Setup(
-            '(.db.parted.set "parts" \'q quotes)',
-            'let parted = Quotes::parted("parts", "q"); parted.save(&quotes)?;',
+            '(.db.parted.set "parts" \'q quotes) (set parted (.db.parted.get "parts" \'q))',
+            'let store = Quotes::parted("parts", "q"); store.save(&quotes)?; let parted = store.query()?;',
             DATABASE,
-            write_parts,
+            map_parts,
         ),
     ),
     Query(

@@ -5,8 +5,8 @@ use arrow_buffer::{BooleanBufferBuilder, MutableBuffer, NullBufferBuilder};
 use super::dictionary::Interner;
 use super::text::TextBuilder;
 use super::word::{self, Bounds, Width};
-use super::{Chunk, Column, DataType, Layout, Mask, Value, Values, Vector};
-use crate::runtime::{Result, bail};
+use super::{Chunk, Column, DataType, Layout, Mask, NarrowWords, Value, Values, Vector};
+use crate::runtime::{Context, Result, bail};
 
 /// Each `push_` method suits some types, and the caller picks the one for the builder's type.
 pub(crate) struct ColumnBuilder {
@@ -137,6 +137,39 @@ impl ColumnBuilder {
         Ok(())
     }
 
+    /// Moves its numbers or symbol codes to the end of `words`, for [`Self::finish_after`].
+    pub(crate) fn drain(
+        &mut self,
+        ctx: &Context,
+        words: &mut NarrowWords,
+        progress: f64,
+    ) -> Result<()> {
+        if let Store::Words(pushed) | Store::Syms(pushed, _) = &mut self.store {
+            words.push(ctx, pushed, progress)?;
+            pushed.clear();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish_after(
+        mut self,
+        ctx: &Context,
+        mut drained: NarrowWords,
+    ) -> Result<Column> {
+        if drained.len() == 0 {
+            return Ok(self.finish());
+        }
+        self.drain(ctx, &mut drained, 1.0)?;
+        let chunk = Chunk::new(
+            self.len(),
+            Values::Words(drained.width, drained.bytes.freeze()),
+            self.nulls.build(),
+        );
+        let dictionary =
+            if let Store::Syms(_, interner) = self.store { Some(interner.finish()) } else { None };
+        Ok(Column::from_chunks(self.dtype, dictionary, [chunk]))
+    }
+
     /// The column, with integers in the least width that holds them.
     pub(crate) fn finish(self) -> Column {
         let (len, mut dictionary) = (self.len(), None);
@@ -158,14 +191,18 @@ impl ColumnBuilder {
     }
 }
 
-/// Appends a bit for each lane of `vector`. Until there is a null, this only counts.
 pub(crate) fn append_validity(nulls: &mut NullBufferBuilder, vector: &Vector<'_>) {
-    if !vector.has_nulls() {
-        return nulls.append_n_non_nulls(vector.len());
+    append_bits(nulls, &vector.valid, vector.len());
+}
+
+/// Appends the first `len` bits of `valid`, which has no others. Until there is a null, this only
+/// counts.
+pub(crate) fn append_bits(nulls: &mut NullBufferBuilder, valid: &Mask, len: usize) {
+    if *valid == Mask::first(len) {
+        return nulls.append_n_non_nulls(len);
     }
-    let Mask(words) = &vector.valid;
-    for (word, start) in words.iter().zip((0..vector.len()).step_by(64)) {
-        nulls.append_word(*word, (vector.len() - start).min(64));
+    for (word, start) in valid.0.iter().zip((0..len).step_by(64)) {
+        nulls.append_word(*word, (len - start).min(64));
     }
 }
 

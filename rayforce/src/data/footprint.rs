@@ -20,11 +20,16 @@ impl Column {
 
     /// About its bytes, without what its mixed values point to.
     pub(crate) fn bytes_held(&self) -> usize {
+        // Neighbouring chunks may point into the same buffers.
+        let mut counted = None;
         let chunks = self.parts().map(|part| match &part.chunk.values {
             Values::Bits(bits) => bits.len() / 8,
             Values::Words(_, bytes) | Values::Guids(bytes) => bytes.len(),
             Values::Texts(texts) => {
-                16 * part.chunk.len + texts.buffers.iter().map(|buffer| buffer.len()).sum::<usize>()
+                let is_new =
+                    counted.replace(texts.buffers.as_ptr()) != Some(texts.buffers.as_ptr());
+                let buffers = texts.buffers.iter().take_while(|_| is_new);
+                16 * part.chunk.len + buffers.map(|buffer| buffer.len()).sum::<usize>()
             }
             Values::Lists { offsets, items } => offsets.inner().len() + items.bytes_held(),
             Values::Mixed(values) => size_of_val(&**values),

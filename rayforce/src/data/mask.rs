@@ -2,6 +2,7 @@
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitXor, Not, Range};
 
+use crate::runtime::compress::{compress, compress_bits, high_bits};
 use crate::runtime::simd::vectorized;
 
 /// The rows that are computed together. A few vectors of this length fit the L1 cache.
@@ -17,22 +18,16 @@ pub(crate) fn morsels(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> 
 }
 
 /// A set of lanes, the positions within a morsel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mask(pub(crate) [u64; MORSEL / 64]);
 
-/// For each byte, the positions of its set bits.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        let (mut rest, mut found) = (byte, 0);
-        while rest != 0 {
-            table[byte][found] = rest.trailing_zeros() as u16;
-            (rest, found) = (rest & (rest - 1), found + 1);
-        }
-        byte += 1;
+/// Each lane's number.
+pub(crate) static LANES: [u16; MORSEL] = {
+    let (mut lanes, mut lane) = ([0; MORSEL], 0);
+    while lane < MORSEL {
+        (lanes[lane], lane) = (lane as u16, lane + 1);
     }
-    table
+    lanes
 };
 
 impl Mask {
@@ -91,6 +86,20 @@ impl Mask {
         }
     }
 
+    /// Its bits in the lanes of `kept`, moved together.
+    pub(crate) fn compressed(&self, kept: &Mask) -> Mask {
+        let (mut packed, mut len) = (Mask::NONE, 0);
+        for (&word, &kept) in self.0.iter().zip(&kept.0).filter(|(_, kept)| **kept != 0) {
+            let bits = u128::from(compress_bits(word, kept)) << (len % 64);
+            packed.0[len / 64] |= bits as u64;
+            if let Some(next) = packed.0.get_mut(len / 64 + 1) {
+                *next = (bits >> 64) as u64;
+            }
+            len += kept.count_ones() as usize;
+        }
+        packed
+    }
+
     pub(crate) fn count(&self) -> usize {
         vectorized!(self.0.iter().map(|word| word.count_ones() as usize).sum())
     }
@@ -102,8 +111,16 @@ impl Mask {
 
     /// Its lanes, in order.
     #[inline]
-    pub(crate) fn iter(&self) -> impl Iterator<Item = usize> + '_ {
-        arrow_buffer::bit_iterator::BitIndexIterator::new(self.as_bytes(), 0, MORSEL)
+    pub(crate) fn iter(&self) -> impl Iterator<Item = usize> + use<> {
+        let (words, mut next, mut bits) = (self.0, 0, 0_u64);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                (bits, next) = (*words.get(next)?, next + 1);
+            }
+            let lane = 64 * (next - 1) + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(lane)
+        })
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -111,24 +128,49 @@ impl Mask {
         bytemuck::cast_slice(&self.0)
     }
 
-    /// Lists its lanes in `buffer`, without a branch for each.
-    pub(crate) fn lanes<'b>(&self, buffer: &'b mut [u16; MORSEL]) -> &'b [u16] {
+    /// The lanes of the items that pass `test`, which should vectorize.
+    #[inline]
+    pub(crate) fn of_items<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> Mask {
         vectorized!({
-            let mut count = 0;
-            for (word, start) in self.0.iter().zip((0_u16..).step_by(64)) {
-                if *word == 0 {
-                    continue;
+            let mut mask = Mask::NONE;
+            for (word, items) in mask.0.iter_mut().zip(items.chunks(64)) {
+                let mut flags = [0; 64];
+                match <&[T; 64]>::try_from(items) {
+                    Ok(items) => {
+                        for lane in 0..64 {
+                            flags[lane] = 255 * u8::from(test(items[lane]))
+                        }
+                    }
+                    Err(_) => {
+                        for (flag, &item) in flags.iter_mut().zip(items) {
+                            *flag = 255 * u8::from(test(item))
+                        }
+                    }
                 }
-                for (byte, offset) in
-                    word.to_le_bytes().into_iter().zip([0, 8, 16, 24, 32, 40, 48, 56])
-                {
-                    let lanes = SET_BITS[usize::from(byte)].map(|bit| start + offset + bit);
-                    buffer[count..count + 8].copy_from_slice(&lanes);
-                    count += byte.count_ones() as usize;
-                }
+                *word = high_bits(&flags);
             }
-            &buffer[..count]
+            mask
         })
+    }
+
+    pub(crate) fn of_lanes(lanes: &[u16]) -> Mask {
+        let mut mask = Mask::NONE;
+        lanes.iter().for_each(|&lane| mask.0[usize::from(lane) / 64] |= 1 << (lane % 64));
+        mask
+    }
+
+    /// Lists its lanes in `buffer`.
+    pub(crate) fn lanes<'b>(&self, buffer: &'b mut [u16; MORSEL]) -> &'b [u16] {
+        let count = compress(&LANES, &self.0, buffer);
+        &buffer[..count]
+    }
+}
+
+/// Derived, it would call `memcmp`.
+impl PartialEq for Mask {
+    #[inline]
+    fn eq(&self, other: &Mask) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |differing, (a, b)| differing | (a ^ b)) == 0
     }
 }
 

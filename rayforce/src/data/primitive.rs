@@ -8,7 +8,7 @@ use super::{
     AnyDecimal, Column, ColumnBuilder, DataType, Date, Decimal, Guid, Sym, Time, Timespan,
     Timestamp, Value,
 };
-use crate::runtime::{Context, Result, bail};
+use crate::runtime::{Context, Pile, Result, bail};
 
 /// A type that a column can lend as a slice.
 pub trait Primitive: Pod + sealed::Sealed {
@@ -94,6 +94,10 @@ impl Column {
             slots.iter_mut().enumerate().for_each(|(at, slot)| *slot = item(piece * PIECE + at));
         }
         Ok(Column::from_words(DataType::I64, Width::Full, items.freeze()))
+    }
+
+    pub(crate) fn from_pile(numbers: Pile<u64>) -> Column {
+        Column::from_words(DataType::I64, Width::Full, numbers.freeze())
     }
 
     fn collect_atoms(dtype: DataType, atoms: &mut dyn Iterator<Item = Value>) -> Column {

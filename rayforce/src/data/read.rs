@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::word::{Stored, Width, with_width};
+use super::word::{Bounds, Stored, Width, with_width};
 use super::{Chunk, Column, Layout, MORSEL, Mask, Value, Values, Vector};
-use crate::runtime::hints::prefetch_all;
+
+use crate::runtime::hints::{prefetch, prefetch_all};
 use crate::runtime::simd::vectorized;
 
 impl Column {
@@ -40,6 +41,31 @@ impl Column {
         self.settle(out);
     }
 
+    /// Which of a morsel of rows are integers within `bounds`, compared as they are stored. It
+    /// gives `None` if they lie in several chunks.
+    pub(crate) fn test_within(
+        &self,
+        rows: Range<usize>,
+        bounds: Bounds,
+        out: &mut Vector<'_>,
+    ) -> Option<()> {
+        let (chunk, own) =
+            self.pieces(rows.clone()).next().filter(|(_, own)| own.len() == rows.len())?;
+        let Values::Words(width, words) = &chunk.values else { return None };
+        out.reset(rows.len());
+        self.prefetch(rows.start + MORSEL);
+        if let Some(nulls) = &chunk.nulls {
+            out.valid &= read_bits(nulls.inner(), &own);
+        }
+        out.bits = match width {
+            Width::U8 => within(&words.typed_data::<u8>()[own], bounds, [u8::MIN, u8::MAX]),
+            Width::I16 => within(&words.typed_data::<i16>()[own], bounds, [i16::MIN, i16::MAX]),
+            Width::I32 => within(&words.typed_data::<i32>()[own], bounds, [i32::MIN, i32::MAX]),
+            _ => within(&words.typed_data::<i64>()[own], bounds, [i64::MIN, i64::MAX]),
+        };
+        Some(())
+    }
+
     /// Reads any rows. A row past the end, as under a null, reads as some row or as null.
     pub(crate) fn gather<'a>(&'a self, rows: &[usize], out: &mut Vector<'a>) {
         out.reset(rows.len());
@@ -60,6 +86,16 @@ impl Column {
         self.settle(out);
     }
 
+    /// Starts to load what [`Self::read_lanes`] will read.
+    pub(crate) fn prefetch_lanes(&self, start: usize, lanes: &[u16]) {
+        if let Some(part) = self.0.parts.at(start)
+            && let Values::Words(width, words) = &part.chunk.values
+        {
+            let (first, size) = (start - part.start, width.bytes());
+            lanes.iter().for_each(|&lane| prefetch(words, (first + usize::from(lane)) * size));
+        }
+    }
+
     /// Starts to load the morsel at `row`, so that it arrives while the one before it is computed.
     /// The processor alone would wait for its first reads.
     fn prefetch(&self, row: usize) {
@@ -78,13 +114,32 @@ impl Column {
     }
 }
 
+fn within<T: Stored + PartialOrd + Into<i64>>(
+    items: &[T],
+    bounds: Bounds,
+    [least, most]: [T; 2],
+) -> Mask {
+    let (min, max) = (bounds.min.max(least.into()), bounds.max.min(most.into()));
+    if min > max {
+        return Mask::NONE;
+    }
+    let (min, max) = (T::narrow(min as u64), T::narrow(max as u64));
+    Mask::of_items(items, move |item| (min <= item) & (item <= max))
+}
+
 static NULL: Value = Value::NULL;
 
 /// A chunk's bits for these rows. The lanes after them are set.
-fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
+pub(super) fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
     let mut mask = Mask::NONE;
-    let words = bits.inner().bit_chunks(bits.offset() + rows.start, rows.len());
-    mask.0.iter_mut().zip(words.iter_padded()).for_each(|(slot, word)| *slot = word);
+    let start = bits.offset() + rows.start;
+    if start.is_multiple_of(8) {
+        let bytes = &bits.values()[start / 8..][..rows.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut mask.0)[..bytes.len()].copy_from_slice(bytes);
+    } else {
+        let words = bits.inner().bit_chunks(start, rows.len());
+        mask.0.iter_mut().zip(words.iter_padded()).for_each(|(slot, word)| *slot = word);
+    }
     mask | !Mask::first(rows.len())
 }
 
@@ -105,6 +160,7 @@ impl Chunk {
                     lanes.iter_mut().zip(stored).for_each(|(lane, word): (&mut u64, _)| *lane = word.widen());
                 })
             }),
+            Values::Texts(texts) if rows.len() == out.len() => out.texts.lend_all(texts.rows(rows)),
             Values::Guids(_) | Values::Texts(_) => {
                 rows.for_each(|row| out.texts.lend(self.bytes(row)))
             }
@@ -145,9 +201,16 @@ impl Chunk {
                     *lane = stored[row(pick, stored.len())].widen();
                 }
             }),
-            Values::Guids(_) | Values::Texts(_) => {
-                rows.for_each(|row| out.texts.lend(self.bytes(row)))
+            Values::Texts(texts) => {
+                // Whoever reads them should not wait for each in turn.
+                rows.clone().for_each(|row| prefetch(&texts.views, row));
+                rows.map(|row| texts.get(row)).for_each(|text| {
+                    prefetch(text, 0);
+                    prefetch(text, text.len().min(64).saturating_sub(1));
+                    out.texts.lend(text);
+                })
             }
+            Values::Guids(_) => rows.for_each(|row| out.texts.lend(self.bytes(row))),
             Values::Lists { .. } | Values::Mixed(_) => {
                 out.values.extend(rows.map(|row| self.boxed(row)))
             }

@@ -1,13 +1,16 @@
 //! Strings in Arrow's view layout: 16 bytes each, which hold a short string or point at a long one.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_buffer::{Buffer, ScalarBuffer};
 use hashbrown::HashMap;
+use memchr::memmem::Finder;
 
+use super::Mask;
 use crate::runtime::{Context, Result};
 
-const INLINE: usize = 12;
+pub(super) const INLINE: usize = 12;
 /// A data buffer is closed at this size, so that growing one never copies much.
 const BUFFER_BYTES: usize = 2 << 20;
 /// The length recorded for a string of 4 GiB or more, which has a buffer to itself.
@@ -21,9 +24,16 @@ pub(crate) struct TextViews {
     pub(super) buffers: Arc<[Buffer]>,
 }
 
-impl TextViews {
-    #[inline]
-    pub(super) fn get(&self, row: usize) -> &[u8] {
+/// Some rows of a [`TextViews`].
+#[derive(Clone, Copy)]
+pub(super) struct Views<'a> {
+    views: &'a [u128],
+    buffers: &'a [Buffer],
+}
+
+impl<'a> Views<'a> {
+    #[inline(always)]
+    pub(super) fn get(self, row: usize) -> &'a [u8] {
         let view = &self.views[row];
         let [len, _prefix, buffer, offset]: [u32; 4] = bytemuck::cast(*view);
         match len {
@@ -31,6 +41,78 @@ impl TextViews {
             WHOLE_BUFFER => &self.buffers[buffer as usize],
             _ => &self.buffers[buffer as usize][offset as usize..][..len as usize],
         }
+    }
+
+    pub(super) fn as_words(self) -> &'a [[u64; 2]] {
+        bytemuck::cast_slice(self.views)
+    }
+
+    /// The lanes of a morsel, but those that cannot hold what `finder` looks for. Strings that lie
+    /// end to end are searched as one.
+    pub(super) fn may_hold(self, finder: &Finder<'_>) -> Mask {
+        let place = |view: u128| ((view >> 64) as u32, (view >> 96) as usize, view as u32 as usize);
+        let is_plain = |view: u128| !is_inline(view) && view as u32 != WHOLE_BUFFER;
+        let follows = |&a: &u128, &b: &u128| {
+            let ((buffer, start, len), (same, next, _)) = (place(a), place(b));
+            is_plain(a) & is_plain(b) & (buffer == same) & (start + len == next)
+        };
+        let (mut found, mut lane) = (Mask::NONE, 0);
+        for run in self.views.chunk_by(follows) {
+            let ((buffer, start, _), (_, last, len)) = (place(run[0]), place(run[run.len() - 1]));
+            let (mut from, mut at) = (start, 0);
+            found.set(lane, run.len() == 1);
+            while run.len() > 1
+                && let Some(hit) = finder.find(&self.buffers[buffer as usize][from..last + len])
+                && from < last + len
+            {
+                at += run[at..].iter().take_while(|&&view| place(view).1 <= from + hit).count() - 1;
+                found.set(lane + at, true);
+                (from, at) = (place(run[at]).1 + place(run[at]).2, at + 1);
+            }
+            lane += run.len();
+        }
+        found
+    }
+}
+
+/// The view of a short text, or else the half of its view that says nothing of its place.
+#[inline]
+pub(super) fn view_of(text: &[u8]) -> std::result::Result<u128, u64> {
+    let len = text.len().try_into().unwrap_or(WHOLE_BUFFER);
+    if text.len() > INLINE {
+        let prefix: u32 = bytemuck::pod_read_unaligned(&text[..4]);
+        return Err(u64::from(prefix) << 32 | u64::from(len));
+    }
+    // Two loads that overlap are quicker than a copy of unknown length.
+    let word = |bytes: &[u8; 4], at: usize| u128::from(u32::from_le_bytes(*bytes)) << (8 * at);
+    let bytes = match (text.first_chunk(), text.last_chunk()) {
+        (Some(first), Some(last)) => {
+            let middle = text[4..].first_chunk().map_or(0, |middle| word(middle, 4));
+            word(first, 0) | middle | word(last, text.len() - 4)
+        }
+        _ => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+    };
+    Ok(bytes << 32 | u128::from(len))
+}
+
+impl TextViews {
+    #[inline(always)]
+    pub(super) fn get(&self, row: usize) -> &[u8] {
+        Views { views: &self.views, buffers: &self.buffers }.get(row)
+    }
+
+    pub(super) fn rows(&self, rows: Range<usize>) -> Views<'_> {
+        Views { views: &self.views[rows], buffers: &self.buffers }
+    }
+
+    /// Other strings of these buffers.
+    pub(super) fn with_views(&self, views: Buffer) -> TextViews {
+        TextViews { views: views.into(), buffers: self.buffers.clone() }
+    }
+
+    /// The bytes that each string takes in a buffer.
+    pub(super) fn buffered_lengths(&self) -> impl Iterator<Item = usize> {
+        self.views.iter().map(|&view| if is_inline(view) { 0 } else { view as u32 as usize })
     }
 
     /// Whether each view is as [`TextBuilder`] makes them, and is of UTF-8 text.
@@ -114,19 +196,15 @@ pub(super) struct TextBuilder {
 impl TextBuilder {
     #[inline]
     pub(super) fn push(&mut self, text: &[u8]) {
-        let mut view = [0_u32; 4];
-        view[0] = text.len().try_into().unwrap_or(WHOLE_BUFFER);
-        if text.len() <= INLINE {
-            bytemuck::bytes_of_mut(&mut view)[4..][..text.len()].copy_from_slice(text);
-        } else {
+        let view = view_of(text).unwrap_or_else(|head| {
             if self.open.len() + text.len() > BUFFER_BYTES {
                 self.close();
             }
-            view[1] = bytemuck::pod_read_unaligned(&text[..4]);
-            (view[2], view[3]) = (self.closed.len() as u32, self.open.len() as u32);
+            let place = (self.open.len() as u128) << 32 | self.closed.len() as u128;
             self.open.extend_from_slice(text);
-        }
-        self.views.push(bytemuck::cast(view));
+            place << 64 | u128::from(head)
+        });
+        self.views.push(view);
     }
 
     /// Pushes the text that `view` finds among `buffers`, in a buffer to itself.

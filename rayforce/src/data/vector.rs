@@ -2,8 +2,8 @@
 
 use bytemuck::Pod;
 
-use super::{DataType, Mask, Register, Value};
-use crate::runtime::Compressor;
+use super::{DataType, Mask, Register, Texts, Value};
+use crate::runtime::compress::compress;
 
 /// Which lanes of a [`Vector`] hold a type's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,37 +108,33 @@ impl<'a> Vector<'a> {
         }
     }
 
-    /// How to pack `kept` of `len` words at once, if that is quicker than picking each.
-    #[inline]
-    pub(crate) fn compressor(kept: usize, len: usize, layout: Layout) -> Option<Compressor> {
-        Compressor::detect()
-            .filter(|_| layout == Layout::Words && 4 * kept > len && len.is_multiple_of(8))
-    }
-
     /// Keeps only the lanes of `mask`, which `lanes` lists.
     pub(crate) fn retain(&mut self, mask: &Mask, lanes: &[u16], layout: Layout) {
-        let keep = |mask: &Mask| Mask::from_fn(lanes.len(), |i| mask.get(lanes[i].into()));
-        self.valid = if self.has_nulls() { keep(&self.valid) } else { Mask::first(lanes.len()) };
-        let moves = lanes.iter().map(|&lane| usize::from(lane)).enumerate();
-        match (layout, self.lent_words) {
-            (Layout::Bits, _) => self.bits = keep(&self.bits),
-            (_, lent)
-                if let Some(compressor) = Vector::compressor(lanes.len(), self.len, layout) =>
-            {
-                compressor.pack(lent, &mask.as_bytes()[..self.len / 8], self.words_mut());
+        self.valid =
+            if self.has_nulls() { self.valid.compressed(mask) } else { Mask::first(lanes.len()) };
+        match layout {
+            Layout::Bits => self.bits = self.bits.compressed(mask),
+            Layout::Words => {
+                let mut kept = Register::default();
+                compress(self.words::<u64>(), &mask.0, kept.words_mut());
+                (self.own_words, self.lent_words) = (kept, None);
             }
-            (Layout::Words, Some(lent)) => {
-                let own = self.words_mut().iter_mut();
-                own.zip(lanes).for_each(|(word, &lane)| *word = lent[usize::from(lane)]);
+            Layout::Bytes => self.texts.retain(lanes),
+            Layout::Boxed => {
+                let moves = lanes.iter().map(|&lane| usize::from(lane)).enumerate();
+                moves.for_each(|(to, from)| self.values.swap(to, from));
             }
-            (Layout::Words, None) => {
-                let own = self.words_mut::<u64>();
-                moves.for_each(|(to, from)| own[to] = own[from]);
-            }
-            (Layout::Bytes, _) => moves.for_each(|(to, from)| self.texts.pieces.swap(to, from)),
-            (Layout::Boxed, _) => moves.for_each(|(to, from)| self.values.swap(to, from)),
         }
         self.len = lanes.len();
+    }
+
+    /// Takes the words of another vector, without copying those that it was lent.
+    #[inline]
+    pub(crate) fn copy_words(&mut self, other: &Vector<'a>) {
+        match other.lent_words {
+            Some(words) => self.lend_words(words),
+            None => self.words_mut::<u64>().copy_from_slice(other.words()),
+        }
     }
 
     /// About the memory that its lanes take in a column.
@@ -163,68 +159,6 @@ impl<'a> Vector<'a> {
             Layout::Words => Value::from_word(dtype, self.words()[lane]),
             Layout::Bytes => Value::from_bytes(dtype, self.texts.get(lane)),
             Layout::Boxed => self.values[lane].clone(),
-        }
-    }
-}
-
-/// The byte strings of a vector, pushed in lane order. Those of a `Str` are UTF-8.
-#[derive(Default)]
-pub(crate) struct Texts<'a> {
-    pieces: Vec<Piece<'a>>,
-    own: Vec<u8>,
-}
-
-#[derive(Clone, Copy)]
-enum Piece<'a> {
-    Lent(&'a [u8]),
-    Own { start: usize, end: usize },
-}
-
-impl<'a> Texts<'a> {
-    #[inline]
-    fn clear(&mut self) {
-        self.pieces.clear();
-        self.own.clear();
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, lane: usize) -> &[u8] {
-        match self.pieces[lane] {
-            Piece::Lent(bytes) => bytes,
-            Piece::Own { start, end } => &self.own[start..end],
-        }
-    }
-
-    #[inline]
-    pub(crate) fn str(&self, lane: usize) -> &str {
-        std::str::from_utf8(self.get(lane)).unwrap_or_default()
-    }
-
-    #[inline]
-    pub(crate) fn lend(&mut self, bytes: &'a [u8]) {
-        self.pieces.push(Piece::Lent(bytes));
-    }
-
-    /// Pushes whatever `write` appends to the buffer.
-    #[inline]
-    pub(crate) fn push_with<R>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
-        let start = self.own.len();
-        let result = write(&mut self.own);
-        self.pieces.push(Piece::Own { start, end: self.own.len() });
-        result
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
-        self.push_with(|own| own.extend_from_slice(bytes));
-    }
-
-    /// Pushes a lane of `other`, without copying if it is lent.
-    #[inline]
-    pub(crate) fn push_from(&mut self, other: &Texts<'a>, lane: usize) {
-        match other.pieces[lane] {
-            Piece::Lent(bytes) => self.lend(bytes),
-            Piece::Own { .. } => self.push(other.get(lane)),
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::runtime::{Context, Result, bail};
 /// Up to this many, `top` and `bot` keep their values in the group's state.
 const FOLDED_TOP: usize = 8;
 
-type Finish = Box<dyn FnOnce(&Context, &Groups) -> Result<Flow>>;
+type Finish = Box<dyn Fn(&Context, &Groups) -> Result<Flow> + Sync>;
 
 /// The parts that some aggregates need, each listed once, and how to finish each aggregate.
 pub(super) struct Recipe {
@@ -54,6 +54,7 @@ impl Recipe {
         lowering: &mut Lowering,
         rows: &Rows,
         keys: &Packer,
+        may_be_empty: bool,
         aggregates: &[Aggregate],
     ) -> Result<Recipe> {
         let most_rows = rows.range.len();
@@ -64,21 +65,21 @@ impl Recipe {
             most_rows,
             // The state of one group is laid out even if there are no rows.
             most_groups: keys.domain().unwrap_or(usize::MAX).min(most_rows).max(1),
-            may_be_empty: keys.words.is_empty(),
+            may_be_empty,
         };
         for Aggregate { column, builtin, args } in aggregates {
             let args = settle_setting(*builtin, lowering.all(args.iter().copied())?, run)?;
             if matches!(builtin, Builtin::Min | Builtin::Max | Builtin::Top | Builtin::Bot) {
                 super::sort::rank_symbols(&run.ctx, &args)?;
             }
-            let finish = recipe.aggregate(*builtin, &args, run.plan[*column].ty.dtype)?;
+            let finish = recipe.aggregate(&run.ctx, *builtin, &args, run.plan[*column].ty.dtype)?;
             recipe.finishes.push(finish);
         }
         Ok(recipe)
     }
 
-    pub(super) fn finish(self, ctx: &Context, groups: &Groups) -> Result<Vec<Flow>> {
-        self.finishes.into_iter().map(|finish| finish(ctx, groups)).collect()
+    pub(super) fn finish(&self, ctx: &Context, groups: &Groups) -> Result<Vec<Flow>> {
+        self.finishes.iter().map(|finish| finish(ctx, groups)).collect()
     }
 
     pub(super) fn add(&mut self, part: Part) -> usize {
@@ -102,7 +103,13 @@ impl Recipe {
         (x.nullable || self.may_be_empty).then(|| self.count(Some(x)))
     }
 
-    fn aggregate(&mut self, builtin: Builtin, args: &[Flow], result: DataType) -> Result<Finish> {
+    fn aggregate(
+        &mut self,
+        ctx: &Context,
+        builtin: Builtin,
+        args: &[Flow],
+        result: DataType,
+    ) -> Result<Finish> {
         use Builtin::*;
         let Some(x) = args.first().filter(|_| builtin != Count) else {
             return Ok(result_of(self.count(None), result));
@@ -124,7 +131,7 @@ impl Recipe {
                 self.quotient(&products, weights)
             }
             CountValid => result_of(self.count(Some(x)), result),
-            CountDistinct => self.count_distinct(x),
+            CountDistinct => self.count_distinct(ctx, x),
             Sum => self.sum(x, result),
             Avg => self.mean(x, result),
             Min | Max if !is_text => self.extreme(x, builtin == Max),
@@ -203,9 +210,9 @@ impl Recipe {
         })
     }
 
-    fn count_distinct(&mut self, x: &Flow) -> Finish {
+    fn count_distinct(&mut self, ctx: &Context, x: &Flow) -> Finish {
         // A bitmap for each group, when all of them together are no larger than the column.
-        let packed = Packer::for_equality(std::slice::from_ref(x));
+        let packed = Packer::for_equality(ctx, std::slice::from_ref(x));
         let is_small =
             |values: &usize| values.div_ceil(64).saturating_mul(self.most_groups) <= self.most_rows;
         if let Some(values) = packed.domain().filter(is_small) {
@@ -214,7 +221,7 @@ impl Recipe {
                 DataType::I64,
             );
         }
-        let values = self.add(Part::List(Some(Summary::CountDistinct), equality_key(x)));
+        let values = self.add(Part::List(Some(Summary::CountDistinct), equality_key(ctx, x)));
         let counts = x.nullable.then(|| [self.count(Some(x)), self.count(None)]);
         Box::new(move |_, groups| {
             let values = &groups.results[values][0];

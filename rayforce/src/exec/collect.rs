@@ -2,12 +2,14 @@
 
 use arrow_buffer::{NullBuffer, NullBufferBuilder};
 
-use super::flow::Flow;
+use super::flow::{Flow, Source};
 use super::program::Program;
+use super::route::{self, Route};
 use super::stream::Rows;
 use crate::data::word::{self, Width};
 use crate::data::{
-    Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, append_validity,
+    Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Mask, Selection, Values, Vector,
+    append_validity,
 };
 use crate::runtime::hints::copy_past_cache;
 use crate::runtime::{Charge, Context, Result, Scratch};
@@ -29,32 +31,106 @@ pub(super) fn collect_as(
     rows: &Rows,
     flows: &[(Flow, DataType)],
 ) -> Result<(Vec<Column>, usize)> {
+    let ctx = &ctx.sized_for(rows.range.len());
+    let mut routes: Vec<(usize, Option<Route>)> = Vec::new();
+    let routed = flows.iter().map(|(flow, dtype)| {
+        let Some((column, picks)) = route::suits(rows, flow)
+            .filter(|(column, _)| [flow.dtype, *dtype] == [column.dtype(); 2])
+        else {
+            return Ok(None);
+        };
+        if routes.iter().all(|(id, _)| *id != picks.id()) {
+            routes.push((picks.id(), Route::new(ctx, rows, picks, column.len())?));
+        }
+        let route =
+            routes.iter().find_map(|(id, route)| route.as_ref().filter(|_| *id == picks.id()));
+        route.map(|route| route.read(ctx, column)).transpose()
+    });
+    let routed = routed.collect::<Result<Vec<_>>>()?;
+    drop(routes);
+    with_others(routed, flows, &|others| collect_directly(ctx, rows, others))
+}
+
+type Collected = Result<(Vec<Column>, usize)>;
+
+/// The columns that are `ready`, and those that `collect` makes of the other flows.
+fn with_others(
+    ready: Vec<Option<Column>>,
+    flows: &[(Flow, DataType)],
+    collect: &dyn Fn(&[(Flow, DataType)]) -> Collected,
+) -> Collected {
+    if ready.iter().all(Option::is_none) {
+        return collect(flows);
+    }
+    let others = flows.iter().zip(&ready).filter(|(_, ready)| ready.is_none());
+    let (others, len) = collect(&Vec::from_iter(others.map(|(flow, _)| flow.clone())))?;
+    let mut others = others.into_iter();
+    Ok((ready.into_iter().filter_map(|ready| ready.or_else(|| others.next())).collect(), len))
+}
+
+pub(super) fn collect_directly(
+    ctx: &Context,
+    rows: &Rows,
+    flows: &[(Flow, DataType)],
+) -> Collected {
+    if flows.iter().all(|(flow, _)| flow.layout != Layout::Bytes) {
+        return share_or_compute(ctx, rows, flows);
+    }
+    // For stored strings at other rows, only the numbers of those rows are computed.
+    let mut wanted: Vec<(Flow, DataType)> = Vec::with_capacity(flows.len());
+    let places = flows.iter().map(|(flow, dtype)| {
+        let texts = match &flow.source {
+            Source::Gather(texts) if *dtype == DataType::Str && texts.can_share_texts() => texts,
+            _ => {
+                wanted.push((flow.clone(), *dtype));
+                return (wanted.len() - 1, None);
+            }
+        };
+        let picks = flow.args[0].read_as(DataType::I64);
+        let known = wanted
+            .iter()
+            .position(|(known, _)| (known.id(), known.dtype) == (picks.id(), picks.dtype));
+        wanted.extend(known.is_none().then_some((picks, DataType::I64)));
+        (known.unwrap_or(wanted.len() - 1), Some(texts))
+    });
+    let places: Vec<_> = places.collect();
+    let (stored, len) = share_or_compute(ctx, rows, &wanted)?;
+    let columns = places.into_iter().map(|(at, texts)| match texts {
+        Some(texts) => texts.texts_at(ctx, &stored[at]),
+        None => Ok(stored[at].clone()),
+    });
+    Ok((columns.collect::<Result<_>>()?, len))
+}
+
+fn share_or_compute(
+    ctx: &Context,
+    rows: &Rows,
+    flows: &[(Flow, DataType)],
+) -> Result<(Vec<Column>, usize)> {
     let shared = flows.iter().map(|(flow, dtype)| {
         let column =
             flow.as_column().filter(|column| column.dtype() == *dtype && rows.filters.is_empty());
         column.map(|column| column.slice(rows.range.clone()))
     });
-    let shared: Vec<Option<Column>> = shared.collect();
-    let computed: Vec<_> = flows
-        .iter()
-        .zip(&shared)
-        .filter(|(_, shared)| shared.is_none())
-        .map(|(flow, _)| flow)
-        .collect();
-    let (computed, len) = match computed.is_empty() && rows.filters.is_empty() {
-        true => (Vec::new(), rows.range.len()),
-        false => compute(&ctx.sized_for(rows.range.len()), rows, &computed)?,
-    };
-    let mut computed = computed.into_iter();
-    Ok((shared.into_iter().filter_map(|shared| shared.or_else(|| computed.next())).collect(), len))
+    with_others(shared.collect(), flows, &|others| match others.is_empty()
+        && rows.filters.is_empty()
+    {
+        true => Ok((Vec::new(), rows.range.len())),
+        false => compute(ctx, rows, others),
+    })
 }
 
-fn compute(
-    ctx: &Context,
-    rows: &Rows,
-    flows: &[&(Flow, DataType)],
-) -> Result<(Vec<Column>, usize)> {
-    let program = Program::new(&rows.filters, flows.iter().map(|(flow, _)| flow));
+/// The stored column that a flow is, if a task can copy its rows once the filters have run.
+fn selected<'f>((flow, dtype): &'f (Flow, DataType)) -> Option<&'f Column> {
+    flow.as_column().filter(|column| column.dtype() == *dtype && column.can_select())
+}
+
+fn compute(ctx: &Context, rows: &Rows, flows: &[(Flow, DataType)]) -> Result<(Vec<Column>, usize)> {
+    let outputs = flows.iter().filter(|flow| selected(flow).is_none());
+    let program = Program::new(&rows.filters, outputs.map(|(flow, _)| flow));
+    let selects = flows.iter().any(|flow| selected(flow).is_some());
+    // Rows that stay in the cache are best copied once all filters have run, each column in one piece.
+    let selects_later = rows.range.len() <= LARGE_TASK;
     // With no filter the length is known, so tasks write their parts of one buffer.
     let whole = flows.iter().map(|(flow, _)| {
         let is_whole = flow.layout == Layout::Words && rows.filters.is_empty();
@@ -75,24 +151,48 @@ fn compute(
 
     let start = || Ok(program.machine(ctx, rows.range.len()));
     let (_, done) = ctx.map_with(tasks, start, |machine, (range, claims)| {
-        let writers = flows
-            .iter()
-            .zip(claims)
-            .map(|((flow, dtype), claim)| Writer::new(ctx, flow, *dtype, claim, range.len()));
+        let outputs = flows.iter().zip(claims).filter(|(flow, _)| selected(flow).is_none());
+        let writers = outputs.map(|((flow, dtype), claim)| {
+            Ok((flow, Writer::new(ctx, flow, *dtype, claim, range.len())?))
+        });
         let (mut writers, mut len) = (writers.collect::<Result<Vec<_>>>()?, 0);
-        machine.run(range, &mut |morsel| {
+        let mut masks = vec![Mask::NONE; if selects { range.len().div_ceil(MORSEL) } else { 0 }];
+        machine.run(range.clone(), &mut |morsel| {
             len += morsel.len();
-            writers.iter_mut().enumerate().try_for_each(|(index, writer)| {
-                writer.write(ctx, flows[index].0.layout, morsel.output(index))
+            if selects {
+                let (start, kept) = morsel.kept();
+                masks[(start - range.start) / MORSEL] = kept;
+            }
+            let mut writers = writers.iter_mut().enumerate();
+            writers.try_for_each(|(index, (flow, writer))| {
+                writer.write(ctx, flow.layout, morsel.output(index))
             })
         })?;
-        let written =
-            writers.into_iter().zip(flows).map(|(writer, (flow, _))| writer.finish(ctx, flow));
-        Ok((len, written.collect::<Result<Vec<_>>>()?.into_iter()))
+        let (is_large, mut writers) = (range.len() >= LARGE_TASK, writers.into_iter());
+        let selection =
+            (selects && !selects_later).then(|| Selection::new(range, std::mem::take(&mut masks)));
+        let written = flows.iter().map(|flow| match (selected(flow), &selection) {
+            (Some(column), Some(selection)) => {
+                Ok(Written::of(column.select(ctx, selection, is_large)?))
+            }
+            (Some(_), None) => Ok(Written::Nulls(None)),
+            (None, _) => writers.next().expect("it has a writer").1.finish(ctx, &flow.0),
+        });
+        Ok(((len, masks), written.collect::<Result<Vec<_>>>()?.into_iter()))
     })?;
 
-    let (lens, mut written): (Vec<usize>, Vec<_>) = done.into_iter().unzip();
+    let ((lens, masks), mut written): ((Vec<usize>, Vec<_>), Vec<_>) = done.into_iter().unzip();
     let len = lens.iter().sum();
+    let mut whole_selections = match selects && selects_later {
+        true => {
+            let selection = Selection::new(rows.range.clone(), masks.concat());
+            ctx.sized_for(len).map(flows, |flow| {
+                selected(flow).map(|column| column.select(ctx, &selection, false)).transpose()
+            })?
+        }
+        false => Vec::new(),
+    }
+    .into_iter();
     let columns = flows.iter().zip(whole).map(|((flow, dtype), whole)| {
         let (mut nulls, mut pieces) = (NullBufferBuilder::new(len), Vec::new());
         for (task, &len) in written.iter_mut().zip(&lens) {
@@ -102,11 +202,13 @@ fn compute(
                 _ => nulls.append_n_non_nulls(len),
             }
         }
+        pieces.extend(whole_selections.next().flatten());
         let column = match (whole, pieces.split_first()) {
             (Some(bytes), _) => words_column(flow, bytes, nulls.build()),
             (_, Some((first, rest))) => first.chain(ctx, rest)?,
             _ => ColumnBuilder::new(*dtype).finish(),
         };
+        let column = column.without_stale_texts(ctx)?;
         if len < SMALL_CHUNK * column.chunk_count() { column.contiguous(ctx) } else { Ok(column) }
     });
     Ok((columns.collect::<Result<_>>()?, len))
@@ -143,6 +245,12 @@ enum Written {
         piece: Column,
         _charge: Charge,
     },
+}
+
+impl Written {
+    fn of(piece: Column) -> Written {
+        Written::Column { piece, _charge: Charge::default() }
+    }
 }
 
 impl<'w> Writer<'w> {
@@ -213,10 +321,7 @@ impl<'w> Writer<'w> {
                     bytes.copy_from_slice(&roomy[..used]);
                 }
                 bytes.truncate(used);
-                Written::Column {
-                    piece: words_column(flow, bytes, nulls.build()),
-                    _charge: Charge::default(),
-                }
+                Written::of(words_column(flow, bytes, nulls.build()))
             }
         })
     }

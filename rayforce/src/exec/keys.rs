@@ -3,14 +3,16 @@
 use super::flow::Flow;
 use crate::data::word::{Bounds, KeyMap};
 use crate::data::{DataType, Layout};
-use crate::kernel::keys::{self, Digit, TextIds};
+use crate::kernel::keys::{self, Digit};
+use crate::kernel::text_ids::TextIds;
+use crate::runtime::Context;
 
 const WORD_VALUES: u128 = 1 << 64;
 
 /// An integer that is equal in two rows exactly when `flow` is. Nulls stay null.
-pub(super) fn equality_key(flow: &Flow) -> Flow {
+pub(super) fn equality_key(ctx: &Context, flow: &Flow) -> Flow {
     match flow.layout {
-        Layout::Bytes => Flow::kernel(TextIds::new().kernel(true), &[flow], DataType::I64),
+        Layout::Bytes => Flow::kernel(TextIds::new(ctx).kernel(true), &[flow], DataType::I64),
         _ if flow.dictionary.is_some() => flow.clone(),
         _ => order_key(flow, false),
     }
@@ -66,9 +68,9 @@ pub(super) struct Packer {
 
 impl Packer {
     /// Words that are equal in two rows exactly when all these keys are, nulls included.
-    pub(super) fn for_equality(keys: &[Flow]) -> Packer {
+    pub(super) fn for_equality(ctx: &Context, keys: &[Flow]) -> Packer {
         let mut packer = Packer { keys: keys.to_vec(), ..Packer::default() };
-        let keys: Vec<Flow> = keys.iter().map(equality_key).collect();
+        let keys: Vec<Flow> = keys.iter().map(|key| equality_key(ctx, key)).collect();
         if let [key] = &keys[..]
             && !key.nullable
             && key.step() == 1
@@ -106,9 +108,10 @@ impl Packer {
     pub(super) fn push_digit(&mut self, key: &Flow, digit: Digit) {
         let size = self.last_size.saturating_mul(digit.size());
         let earlier = self.words.pop_if(|_| (1..=WORD_VALUES).contains(&size));
+        let kernel = digit.kernel(if earlier.is_some() { self.last_size } else { 1 });
         self.last_size = if earlier.is_some() { size } else { digit.size() };
         let args: Vec<&Flow> = [key].into_iter().chain(&earlier).collect();
-        self.words.push(Flow::kernel(digit.kernel(), &args, DataType::I64));
+        self.words.push(Flow::kernel(kernel, &args, DataType::I64));
     }
 
     /// Pushes only whether `flow` is null.

@@ -27,7 +27,7 @@ pub(super) fn run(
     let (keys, value) =
         (lowering.all(index.iter().map(|(_, expr)| *expr))?, lowering.all([value])?.remove(0));
     let number = |keys: &[Flow]| {
-        let keys = Packer::for_equality(keys);
+        let keys = Packer::for_equality(ctx, keys);
         let first_rows = group::reduce(ctx, &input.rows, &keys, &[])?.first_rows;
         let numbers = input.rows.column(ctx, &group_numbers(ctx, len, &keys, &first_rows)?)?;
         Ok::<_, crate::runtime::RayError>((numbers.copy_words(ctx, Width::I32)?, first_rows))

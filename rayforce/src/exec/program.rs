@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 
 use super::flow::{Flow, Source};
 use super::memo::Memo;
-use crate::data::{self, Layout, MORSEL, Mask, Vector, morsels};
-use crate::kernel::MAX_ARGS;
+use crate::data::word::Bounds;
+use crate::data::{self, Column, Layout, MORSEL, Mask, Vector, morsels};
+use crate::kernel::{MAX_ARGS, loops};
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Controls, Result};
 
@@ -23,6 +24,8 @@ pub(super) struct Program {
 enum Instruction {
     /// The guard, if the flow has one, is the last of `reads`.
     Compute { flow: Flow, reads: SmallVec<[Register; 4]>, out: Register },
+    /// Whether a stored integer is within bounds.
+    Within { column: Column, bounds: Bounds, out: Register },
     Filter {
         condition: Register,
         /// What is still needed after the filter, and must lose the same lanes.
@@ -36,6 +39,7 @@ impl Instruction {
     fn reads(&self) -> &[Register] {
         match self {
             Instruction::Compute { reads, .. } => reads,
+            Instruction::Within { .. } => &[],
             Instruction::Filter { condition, .. } => std::slice::from_ref(condition),
         }
     }
@@ -63,6 +67,15 @@ impl Compiler {
     fn emit(&mut self, flow: &Flow) -> Register {
         if let Some(&register) = self.emitted.get(&flow.id()) {
             return register;
+        }
+        if let Source::Kernel(kernel) = &flow.source
+            && let Some((at, bounds)) = kernel.tests_within
+            && let Source::Column(column) = &flow.args[at].source
+        {
+            let out = self.code.len();
+            self.code.push(Instruction::Within { column: column.clone(), bounds, out });
+            self.emitted.insert(flow.id(), out);
+            return out;
         }
         let mut reads = SmallVec::new();
         for arg in flow.args.iter().chain(&flow.guard) {
@@ -123,14 +136,23 @@ impl Program {
         let (mut assigned, mut free) = (Few::from_elem(0, self.code.len()), Few::new());
         let mut alive: Few<(usize, Layout)> = Few::new();
         for (at, instruction) in self.code.iter_mut().enumerate() {
-            let mut born = None;
-            match instruction {
-                Instruction::Compute { flow, reads, out } => {
-                    born = flow.as_constant().is_none().then_some((at, flow.layout));
-                    assigned[at] = born.and_then(|_| free.pop()).unwrap_or(self.registers);
-                    self.registers = self.registers.max(assigned[at] + 1);
-                    reads.iter_mut().chain([out]).for_each(|value| *value = assigned[*value]);
+            let born = match instruction {
+                Instruction::Compute { flow, .. } if flow.as_constant().is_none() => {
+                    Some((at, flow.layout))
                 }
+                Instruction::Within { .. } => Some((at, Layout::Bits)),
+                _ => None,
+            };
+            if let Instruction::Compute { out, .. } | Instruction::Within { out, .. } = instruction
+            {
+                assigned[at] = born.and_then(|_| free.pop()).unwrap_or(self.registers);
+                (*out, self.registers) = (assigned[at], self.registers.max(assigned[at] + 1));
+            }
+            match instruction {
+                Instruction::Compute { reads, .. } => {
+                    reads.iter_mut().for_each(|value| *value = assigned[*value])
+                }
+                Instruction::Within { .. } => {}
                 Instruction::Filter { condition, live, .. } => {
                     *condition = assigned[*condition];
                     let needed = alive.iter().filter(|(value, _)| last_read[*value] > at);
@@ -185,9 +207,31 @@ pub(super) struct Machine<'p> {
     lists: data::Register,
 }
 
+fn lanes_in(lists: &data::Register, len: usize) -> &[u16] {
+    &bytemuck::cast_slice(lists.words())[..len]
+}
+
 impl<'p> Machine<'p> {
     pub(super) fn len(&self) -> usize {
         self.len
+    }
+
+    /// The source's rows that are in these lanes.
+    pub(super) fn rows(&self, lanes: &Mask) -> impl Iterator<Item = u64> {
+        let kept = self.is_filtered.then(|| lanes_in(&self.lists, self.len));
+        lanes
+            .iter()
+            .map(move |lane| (self.start + kept.map_or(lane, |kept| kept[lane].into())) as u64)
+    }
+
+    /// The morsel's first row, and those from there that were kept.
+    pub(super) fn kept(&self) -> (usize, Mask) {
+        let kept = match (self.is_filtered, self.only_filter) {
+            (false, _) => Mask::first(self.len),
+            (_, Some((kept, _))) => kept,
+            _ => Mask::of_lanes(lanes_in(&self.lists, self.len)),
+        };
+        (self.start, kept)
     }
 
     pub(super) fn output(&self, index: usize) -> &Vector<'p> {
@@ -207,15 +251,21 @@ impl<'p> Machine<'p> {
         self.controls.check()?;
         (self.start, self.len, self.is_filtered) = (rows.start, rows.len(), false);
         let mut passed = Mask::ALL;
-        for instruction in &self.program.code {
+        for (at, instruction) in self.program.code.iter().enumerate() {
             match instruction {
                 Instruction::Compute { flow, reads, out } => self.compute(flow, reads, *out)?,
+                Instruction::Within { column, bounds, out } => {
+                    self.test_within(column, *bounds, *out)
+                }
                 Instruction::Filter { condition, live, may_wait } => {
                     passed &= self.registers[*condition].truths();
                     match passed.count() {
                         0 => return Ok(false),
                         count if count == self.len || (*may_wait && count * 8 > self.len) => {}
-                        _ => self.keep(&std::mem::replace(&mut passed, Mask::ALL), live),
+                        _ => {
+                            self.keep(&std::mem::replace(&mut passed, Mask::ALL), live);
+                            self.prefetch_after(at);
+                        }
                     }
                 }
             }
@@ -236,10 +286,35 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// If few rows are left, asks for all that the next steps read of them, so that the misses overlap.
+    fn prefetch_after(&self, filter: usize) {
+        const FEW: usize = MORSEL / 16;
+        let (later, mut filters) = (&self.program.code[filter + 1..], 0);
+        for instruction in later.iter().take_while(|_| self.len <= FEW) {
+            match instruction {
+                Instruction::Filter { .. } if filters == 1 => break,
+                Instruction::Filter { .. } => filters += 1,
+                Instruction::Compute { flow, .. } if let Source::Column(column) = &flow.source => {
+                    column.prefetch_lanes(self.start, lanes_in(&self.lists, self.len))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn test_within(&mut self, column: &'p Column, bounds: Bounds, out: Register) {
+        let (rows, result) = (self.start..self.start + self.len, &mut self.registers[out]);
+        match self.is_filtered.then(|| lanes_in(&self.lists, self.len)) {
+            None if column.test_within(rows.clone(), bounds, result).is_some() => return,
+            None => column.read(rows, result),
+            Some(lanes) => column.read_lanes(self.start, lanes, result),
+        }
+        result.bits = loops::test(result.words(), result.words(), |word, _| bounds.contains(word));
+    }
+
     fn compute(&mut self, flow: &'p Flow, reads: &[Register], out: Register) -> Result<()> {
         let (start, len) = (self.start, self.len);
-        let lanes =
-            self.is_filtered.then(|| &bytemuck::cast_slice::<_, u16>(self.lists.words())[..len]);
+        let lanes = self.is_filtered.then(|| lanes_in(&self.lists, len));
         let (before, rest) = self.registers.split_at_mut(out);
         let (result, after) = rest.split_first_mut().expect("the register exists");
         let read = |index: usize| {
@@ -249,7 +324,8 @@ impl<'p> Machine<'p> {
             (Source::Constant(value), _) => result.resize_constant(len, !value.is_null()),
             (Source::Column(column), None) => column.read(start..start + len, result),
             (Source::Column(column), Some(lanes)) => match &self.only_filter {
-                Some((kept, all)) if Vector::compressor(len, *all, flow.layout).is_some() => {
+                // Packing a whole morsel is quicker than picking most of it.
+                Some((kept, all)) if flow.layout == Layout::Words && 2 * len > *all => {
                     column.read(start..start + all, result);
                     result.retain(kept, lanes, flow.layout);
                 }
@@ -282,7 +358,6 @@ impl<'p> Machine<'p> {
                 let args: SmallVec<[_; MAX_ARGS]> = (0..flow.args.len()).map(read).collect();
                 let guard = flow.guard.as_ref().map_or(Mask::ALL, |_| read(args.len()).truths());
                 kernel.run(&args, len, guard, result)?;
-                kernel.growth.iter().try_for_each(|growth| growth.charge(self.controls))?;
             }
         }
         Ok(())

@@ -43,7 +43,20 @@ pub(super) fn run(
     };
     let Some(mut words) = packed(&input)? else { return Ok(input) };
     if let Some(limit) = limit.filter(|limit| limit.saturating_mul(16) < input.rows.range.len()) {
-        let candidates = top::candidates(ctx, &input.rows, &words, limit)?;
+        let rows = match keys.first() {
+            Some(key) => {
+                let flow = run.lowering(&input).all([key.expr])?.remove(0);
+                top::thinned(
+                    ctx,
+                    &input.rows,
+                    &words,
+                    &SortFlow { flow, descending: key.descending },
+                    limit,
+                )?
+            }
+            None => input.rows.clone(),
+        };
+        let candidates = top::candidates(ctx, &rows, &words, limit)?;
         input = input.only(ctx, candidates)?;
         words = packed(&input)?.unwrap_or_default();
     }

@@ -1,6 +1,8 @@
 //! Finds the few rows that can be among the first of a sort, in one pass.
 
-use super::flow::Flow;
+use rayforce_syntax::Builtin;
+
+use super::flow::{Flow, Mover};
 use super::program::Program;
 use super::sort::SortFlow;
 use super::stream::Rows;
@@ -17,6 +19,38 @@ struct Best {
     room: usize,
 }
 
+/// The same rows, less many that cannot be among the first `limit`. A sample gives a value of the
+/// first key that is no better than any of theirs, and comparing with it is cheaper than packing.
+pub(super) fn thinned(
+    ctx: &Context,
+    rows: &Rows,
+    keys: &[SortFlow],
+    first: &SortFlow,
+    limit: usize,
+) -> Result<Rows> {
+    let (SortFlow { flow, descending }, mut rows) = (first, rows.clone());
+    let sampled = rows.range.len() / 64;
+    if flow.layout != Layout::Words
+        || flow.dictionary.is_some()
+        || sampled < (64 * limit).max(4 * MORSEL)
+    {
+        return Ok(rows);
+    }
+    // Data often improves towards its end, as times do.
+    let start = if *descending { rows.range.end - sampled } else { rows.range.start };
+    let best =
+        candidates(ctx, &Rows { range: start..start + sampled, ..rows.clone() }, keys, limit)?;
+    let values = Mover::new(ctx, &Flow::column(best.clone()), 0).apply(flow)?;
+    let values = Rows::all(best.len()).column(ctx, &values)?;
+    if let Some((least, most)) =
+        values.stats().range.clone().filter(|_| values.len() - values.null_count() >= limit)
+    {
+        let (test, bound) = if *descending { (Builtin::Lt, least) } else { (Builtin::Gt, most) };
+        rows.filters.push(Flow::apply(test, &[flow, &Flow::constant(bound)]).or_else(false).not());
+    }
+    Ok(rows)
+}
+
 /// The ascending numbers of rows that include the first `limit` in the order of `keys`.
 pub(super) fn candidates(
     ctx: &Context,
@@ -31,7 +65,7 @@ pub(super) fn candidates(
         }
         _ => (flow.clone(), keys.len() == 1),
     };
-    let program = Program::new(&rows.filters, [&word, &rows.numbers()]);
+    let program = Program::new(&rows.filters, [&word]);
     let start = || {
         Ok((
             program.machine(ctx, rows.range.len()),
@@ -41,11 +75,10 @@ pub(super) fn candidates(
     let ctx = ctx.sized_for(rows.range.len());
     let (threads, _) = ctx.map_with(rows.tasks(&ctx), start, |(machine, best), range| {
         machine.run(range, &mut |morsel| {
-            let (words, numbers, threshold) =
-                (morsel.output(0).words(), morsel.output(1).words::<u64>(), best.threshold);
+            let (words, threshold) = (morsel.output(0).words(), best.threshold);
             let near = loops::test(words, words, |word: u64, _| word <= threshold);
             if !near.is_empty() {
-                best.rows.extend(near.iter().map(|lane| (words[lane], numbers[lane])));
+                best.rows.extend(near.iter().map(|lane| words[lane]).zip(morsel.rows(&near)));
                 if best.rows.len() > best.room {
                     best.prune(limit, is_whole_key);
                 }

@@ -65,6 +65,7 @@ pub(crate) fn inverse(ctx: &Context, order: &Column) -> Result<Column> {
     Ok(row_numbers(window::inverse(
         ctx,
         bytemuck::cast_slice(&order.copy_words(ctx, Width::I32)?),
+        0,
     )?))
 }
 
@@ -73,7 +74,7 @@ pub(crate) fn find(ctx: &Context, items: &Column, wanted: &Column) -> Result<Col
     let (items, probe, rows) =
         (Flow::column(items.clone()), Flow::column(wanted.clone()), Rows::all(wanted.len()));
     let all = Rows::all(items.origin().map_or(0, Column::len));
-    let keys = super::keys::Packer::for_equality(std::slice::from_ref(&items));
+    let keys = super::keys::Packer::for_equality(ctx, std::slice::from_ref(&items));
     let firsts = super::group::reduce(ctx, &all, &keys, &[])?.first_rows;
     let distinct = Mover::new(ctx, &Flow::column(firsts.clone()), 0).apply(&items)?;
     let group = join::first_match(ctx, &rows, &probe, firsts.len(), &distinct)?;

@@ -8,13 +8,17 @@ use super::program::Program;
 use super::sort::{self, SortFlow, check_row_limit, row_numbers};
 use super::stream::{Rows, Stream};
 use super::timeline::{Rounding, Timeline, time_key};
-use super::window::{Frame, frames, inverse};
+use super::window::{Frame, Frames, frames, inverse};
 use crate::data::DataType;
 use crate::data::word::Width;
 use crate::kernel::lookup;
+use crate::kernel::scatter::bucket_starts;
 use crate::kernel::sort::{SortColumn, order};
 use crate::plan::{Aggregate, ExprId};
 use crate::runtime::Result;
+
+/// Windows of at most this mean length are quicker to fold afresh than to put in order.
+const FRESH_ROWS: u64 = 24;
 
 pub(super) fn run(
     run: &Run,
@@ -50,10 +54,9 @@ pub(super) fn run(
         .column(ctx, &Mover::new(ctx, &by_time, count).apply(&time)?)?
         .copy_words(ctx, Width::Full)?;
     let times: &[i64] = bytemuck::cast_slice(&times);
-    let mut starts = vec![0_usize; slots + 2];
     let right_slots = stored_slots(ctx, &right.rows, &slot, slots, slots)?;
-    ctx.each(&right_slots, |&slot| starts[slot as usize + 1] += 1)?;
-    ctx.each(1..starts.len(), |slot| starts[slot] += starts[slot - 1])?;
+    let starts = bucket_starts(ctx, &right_slots, slots + 1)?;
+    let starts = &*starts;
 
     let bounds = run.lowering(&left).all(bounds)?;
     let slot = Flow::kernel(
@@ -72,9 +75,10 @@ pub(super) fn run(
         .filter_map(|range| Some((range.clone(), unclaimed.split_off_mut(..range.len())?)));
     ctx.map_with(
         tasks,
-        || Ok(program.machine(ctx, len)),
-        |machine, (range, windows)| {
-            let mut windows = windows.iter_mut();
+        || Ok((program.machine(ctx, len), ctx.filled(slots + 1, 0_u32)?)),
+        |(machine, latest), (range, windows)| {
+            // Each search starts where the last one of its slot ended.
+            let (mut windows, latest) = (windows.iter_mut(), &mut **latest);
             machine.run(range, &mut |morsel| {
                 for ((lane, &slot), window) in
                     morsel.output(3).words::<usize>().iter().enumerate().zip(&mut windows)
@@ -84,44 +88,72 @@ pub(super) fn run(
                             .filter(|keys| keys.valid.get(lane))
                             .map(|keys| keys.words::<i64>()[lane])
                     };
+                    let (first, near) = (starts[slot] as usize, latest[slot] as usize);
                     let own =
-                        if slot < slots { &times[starts[slot]..starts[slot + 1]] } else { &[] };
-                    let up_to = |key: Option<i64>| {
-                        key.map_or(0, |key| own.partition_point(|&time| time <= key))
+                        if slot < slots { &times[first..starts[slot + 1] as usize] } else { &[] };
+                    let up_to = |near, key: Option<i64>| {
+                        key.map_or(0, |key| count_from(own, near, |time| time <= key))
                     };
                     let start = match prevailing {
-                        true => up_to(key(1)).saturating_sub(1),
+                        true => up_to(near, key(1)).saturating_sub(1),
                         false => {
-                            key(0).map_or(own.len(), |key| own.partition_point(|&time| time < key))
+                            key(0).map_or(own.len(), |key| count_from(own, near, |time| time < key))
                         }
                     };
+                    latest[slot] = start as u32;
                     *window =
-                        [start, up_to(key(2)).max(start)].map(|at| (starts[slot] + at) as u32);
+                        [start, up_to(start, key(2)).max(start)].map(|at| (first + at) as u32);
                 }
                 Ok(())
             })
         },
     )?;
 
-    // Windows of like length, in order of their starts, can each build on the one before.
+    let aggregates = Vec::from_iter(aggregates);
+    let rows: u64 = windows.iter().map(|[start, end]| u64::from(end - start)).sum();
+    let results = match rows <= FRESH_ROWS * len as u64 {
+        true => frames::aggregate(run, &sorted, &aggregates, &Frames::Listed(windows))?,
+        false => in_order_of_starts(run, &sorted, &aggregates, &windows)?,
+    };
+    left.columns.extend(aggregates.iter().map(|aggregate| aggregate.column).zip(results));
+    Ok(left)
+}
+
+/// Windows of like length, in order of their starts, can each build on the one before.
+fn in_order_of_starts(
+    run: &Run,
+    sorted: &Stream,
+    aggregates: &[&Aggregate],
+    windows: &[Frame],
+) -> Result<Vec<Flow>> {
+    let (ctx, len, count) = (&run.ctx, windows.len(), sorted.rows.range.len() as u64);
     let mut places = ctx.scratch::<u64>(len)?;
     let place = |[start, end]: Frame| {
-        u64::from(32 - (end - start).leading_zeros()) * (count as u64 + 1) + u64::from(start)
+        u64::from(32 - (end - start).leading_zeros()) * (count + 1) + u64::from(start)
     };
-    ctx.each(places.iter_mut().zip(&*windows), |(key, &window)| *key = place(window))?;
+    ctx.each(places.iter_mut().zip(windows), |(key, &window)| *key = place(window))?;
     let visits = order(&ctx.sized_for(len), &[SortColumn::Words(&places)], len)?;
     let mut visited = ctx.scratch::<Frame>(len)?;
     ctx.each(visited.iter_mut().zip(&*visits), |(window, &row)| *window = windows[row as usize])?;
-    let results =
-        frames::aggregate(run, &sorted, &aggregates.iter().collect::<Vec<_>>(), &visited)?;
+    let results = frames::aggregate(run, sorted, aggregates, &Frames::Listed(visited))?;
 
-    let back = Flow::column(row_numbers(inverse(ctx, &visits)?));
+    let back = Flow::column(row_numbers(inverse(ctx, &visits, 0)?));
     let mut mover = Mover::new(ctx, &back, len);
-    for (aggregate, result) in aggregates.iter().zip(results) {
-        left.columns.insert(
-            aggregate.column,
-            mover.apply(&Flow::column(Rows::all(len).column(ctx, &result)?))?,
-        );
+    results
+        .iter()
+        .map(|result| mover.apply(&Flow::column(Rows::all(len).column(ctx, result)?)))
+        .collect()
+}
+
+/// How many of the first times pass a test, which is quickest if the answer is `near`.
+#[inline]
+fn count_from(times: &[i64], near: usize, passes: impl Fn(i64) -> bool) -> usize {
+    const AHEAD: usize = 16;
+    let near = near.min(times.len());
+    match times[near..].first_chunk::<AHEAD>() {
+        Some(ahead) if !passes(ahead[AHEAD - 1]) && (near == 0 || passes(times[near - 1])) => {
+            near + ahead.partition_point(|&time| passes(time))
+        }
+        _ => times.partition_point(|&time| passes(time)),
     }
-    Ok(left)
 }

@@ -1,10 +1,8 @@
 //! The shape of an element-wise kernel.
 
-use std::sync::Arc;
-
 use crate::data::word::Bounds;
 use crate::data::{DataType, Mask, Value, Vector};
-use crate::runtime::{Growth, Result};
+use crate::runtime::Result;
 
 /// The most arguments that a kernel, or a Rust function in a query, can take.
 pub(crate) const MAX_ARGS: usize = 12;
@@ -43,8 +41,9 @@ pub(crate) struct Kernel {
     pub(crate) bounds: Option<Bounds>,
     /// Every result is a multiple of this above the lower bound.
     pub(crate) step: u64,
-    /// Memory that it keeps between calls, and adds to.
-    pub(crate) growth: Option<Arc<Growth>>,
+    /// Set if all that it does is test whether an integer argument, at this position, is within
+    /// these bounds.
+    pub(crate) tests_within: Option<(usize, Bounds)>,
 }
 
 impl Kernel {
@@ -72,7 +71,7 @@ impl Kernel {
             makes_nulls: false,
             bounds: None,
             step: 1,
-            growth: None,
+            tests_within: None,
         }
     }
 
@@ -93,8 +92,8 @@ impl Kernel {
         Kernel { bounds: bounds.into(), ..self }
     }
 
-    pub(crate) fn growing(self, growth: &Arc<Growth>) -> Kernel {
-        Kernel { growth: Some(growth.clone()), ..self }
+    pub(crate) fn testing_within(self, tests_within: Option<(usize, Bounds)>) -> Kernel {
+        Kernel { tests_within, ..self }
     }
 
     pub(crate) fn stepping(self, step: u64) -> Kernel {

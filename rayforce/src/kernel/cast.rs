@@ -14,6 +14,7 @@ use crate::data::DataType::{
 use crate::data::decimal::read_units;
 use crate::data::word::Bounds;
 use crate::data::{Guid, Layout, MORSEL, Mask, Value, Vector};
+use crate::runtime::simd::vectorized;
 use crate::runtime::{RayError, error};
 
 /// Whether the cast leaves every word as it is.
@@ -42,7 +43,10 @@ pub(super) fn copy(dtype: DataType) -> Kernel {
 }
 
 pub(super) fn copy_lanes<'a>(layout: Layout, from: &Vector<'a>, out: &mut Vector<'a>) {
-    logic::choose(layout, &Mask::ALL, from, from, out);
+    match layout {
+        Layout::Words => out.copy_words(from),
+        _ => logic::choose(layout, &Mask::ALL, from, from, out),
+    }
 }
 
 /// The kernel of a cast that `can_cast` allows, from anything but a symbol or the untyped null. A
@@ -81,7 +85,9 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
         (_, F32 | F64) => {
             let epoch = rayfall_epoch(from);
             match (epoch, to) {
-                (0, F64) => map(|n: i64| n as f64),
+                (0, F64) => {
+                    Kernel::new(|call, out| to_floats(call.args[0].words(), out.words_mut()))
+                }
                 (_, F64) => map(move |n: i64| (i128::from(n) - i128::from(epoch)) as f64),
                 _ => map(move |n: i64| f64::from((i128::from(n) - i128::from(epoch)) as f32)),
             }
@@ -98,6 +104,20 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
         (Timestamp, Time) => map(|nanos: i64| nanos.rem_euclid(NANOS_PER_DAY) / unit(Time))
             .bounded(Bounds::new(0, NANOS_PER_DAY / unit(Time) - 1)),
         _ => between_counts(operand, to),
+    }
+}
+
+/// Only AVX-512 has an instruction for this. A small integer can instead be added to the bits of a
+/// large float.
+fn to_floats(integers: &[i64], floats: &mut [f64]) {
+    const LARGE: f64 = (3_u64 << 51) as f64;
+    let pairs = floats.iter_mut().zip(integers);
+    let spread = vectorized!(pairs.fold(0, |spread, (float, &n)| {
+        *float = f64::from_bits(LARGE.to_bits().wrapping_add(n as u64)) - LARGE;
+        spread | (n as u64).wrapping_add(1 << 51)
+    }));
+    if spread >> 52 != 0 {
+        floats.iter_mut().zip(integers).for_each(|(float, &n)| *float = n as f64);
     }
 }
 

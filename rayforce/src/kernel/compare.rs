@@ -8,9 +8,36 @@ use rayforce_syntax::Builtin;
 use super::exact::{Exact, are_alike};
 use super::{Kernel, Operand, logic, loops};
 use crate::data::word::{Bounds, KeyMap};
-use crate::data::{DataType, Layout, Mask, Vector};
+use crate::data::{DataType, Layout, Mask, Vector, same_bytes};
 
 pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
+    of_any(builtin, operands).testing_within(as_bounds(builtin, operands))
+}
+
+/// For a comparison of an integer with constants: its position, and the values that pass.
+fn as_bounds(builtin: Builtin, operands: &[Operand]) -> Option<(usize, Bounds)> {
+    use Builtin::{Eq, Ge, Gt, Le, Lt, Within};
+    let at = operands.iter().position(|operand| operand.constant.is_none())?;
+    let Operand { dtype, nullable, .. } = operands[at];
+    let constant = |index: usize| {
+        let is_alike =
+            are_alike(dtype, operands[index].dtype) && KeyMap::of(dtype) == KeyMap::Signed;
+        Some(operands[index].constant.filter(|_| is_alike)?.word()? as i64)
+    };
+    let (min, max) = match (builtin, at) {
+        _ if Layout::of(dtype) != Layout::Words => return None,
+        (Within, 0) => (constant(1)?, constant(2)?),
+        (Eq, _) if !nullable => (constant(1 - at)?, constant(1 - at)?),
+        (Lt, 0) | (Gt, 1) => (i64::MIN, constant(1 - at)?.checked_sub(1)?),
+        (Le, 0) | (Ge, 1) => (i64::MIN, constant(1 - at)?),
+        (Gt, 0) | (Lt, 1) => (constant(1 - at)?.checked_add(1)?, i64::MAX),
+        (Ge, 0) | (Le, 1) => (constant(1 - at)?, i64::MAX),
+        _ => return None,
+    };
+    Some((at, Bounds::new(min, max)))
+}
+
+fn of_any(builtin: Builtin, operands: &[Operand]) -> Kernel {
     let between =
         |test, a: usize, b: usize| Comparison::new(test, operands[a].dtype, operands[b].dtype);
     let ordered = |test, a: usize, b: usize| {
@@ -33,9 +60,16 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
         _ => {
             let equality = between(Test::Equal, 0, 1);
             let flip = if builtin == Builtin::Ne { Mask::ALL } else { Mask::NONE };
+            let text =
+                |at: usize| Some((1 - at, Box::<[u8]>::from(operands[at].constant?.bytes()?)));
+            let text = text(0).or_else(|| text(1));
             Kernel::new(move |call, out| {
                 let (a, b) = (call.args[0], call.args[1]);
-                out.bits = (equality.lanes(a, b) & a.valid & b.valid | !(a.valid | b.valid)) ^ flip;
+                let equal = match &text {
+                    Some((other, text)) => call.args[*other].texts.equal_to(a.len(), text),
+                    None => equality.lanes(a, b),
+                };
+                out.bits = (equal & a.valid & b.valid | !(a.valid | b.valid)) ^ flip;
             })
             .handling_nulls()
         }
@@ -65,7 +99,7 @@ impl Comparison {
         let alike = are_alike(self.a, self.b);
         match (Layout::of(self.a), KeyMap::of(self.a), self.test) {
             (Layout::Bytes, _, Test::Equal) => {
-                Mask::from_fn(a.len(), |lane| a.texts.get(lane) == b.texts.get(lane))
+                Mask::from_fn(a.len(), |lane| same_bytes(a.texts.get(lane), b.texts.get(lane)))
             }
             (Layout::Bytes, ..) => {
                 self.each(a.len(), &|lane| a.texts.get(lane).partial_cmp(b.texts.get(lane)))

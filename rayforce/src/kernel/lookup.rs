@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_buffer::ScalarBuffer;
 use smallvec::SmallVec;
 
 use super::Kernel;
@@ -11,6 +12,7 @@ use super::loops::map;
 use crate::data::word::Bounds;
 use crate::data::{DataType, Dictionary, Mask};
 use crate::runtime::Scratch;
+use crate::runtime::compress::high_bits;
 use crate::runtime::simd::vectorized;
 
 /// Past every slot and every row. As an `i32` or an `i64` it is -1.
@@ -33,13 +35,24 @@ impl Bitmap {
     pub(crate) fn contains(self: &Arc<Self>) -> Kernel {
         let set = self.clone();
         Kernel::new(move |call, out| {
-            let (words, slots) = (&*set.0, call.args[0].words::<u64>());
+            let (words, slots) =
+                (bytemuck::cast_slice::<u64, u32>(&set.0), call.args[0].words::<u64>());
             let last = words.len().checked_sub(1).expect("a bitmap has a spare word");
-            let has = |slot: u64| words[((slot / 64) as usize).min(last)] >> (slot % 64) & 1;
             let blocks = out.bits.0.iter_mut().zip(slots.chunks(64));
-            vectorized!(blocks.for_each(|(bits, slots)| {
-                *bits = slots.iter().rev().fold(0, |bits, &slot| bits * 2 + has(slot));
-            }));
+            // Only the loads are done one at a time.
+            vectorized!(for (bits, slots) in blocks {
+                let (mut found, mut flags) = ([0_u32; 64], [0; 64]);
+                for (place, slot) in found.iter_mut().zip(slots) {
+                    *place = ((slot / 32) as i64).min(last as i64) as u32;
+                }
+                for place in &mut found {
+                    *place = words[*place as usize];
+                }
+                for ((flag, word), &slot) in flags.iter_mut().zip(&found).zip(slots) {
+                    *flag = (((word << (!(slot as u32) % 32)) as i32) >> 31) as u8;
+                }
+                *bits = high_bits(&flags);
+            });
         })
         .costly(true)
     }
@@ -107,7 +120,7 @@ pub(crate) fn only_within(bounds: Bounds) -> Kernel {
     Kernel::new(move |call, out| {
         let words = call.args[0].words::<i64>();
         out.valid &= super::loops::test(words, words, |word, _| bounds.contains(word));
-        out.words_mut().copy_from_slice(words);
+        out.copy_words(call.args[0]);
     })
     .making_nulls(true)
     .bounded(bounds)
@@ -117,7 +130,7 @@ pub(crate) fn only_within(bounds: Bounds) -> Kernel {
 pub(crate) fn only_where() -> Kernel {
     Kernel::new(|call, out| {
         out.valid &= call.args[1].bits;
-        out.words_mut::<u64>().copy_from_slice(call.args[0].words());
+        out.copy_words(call.args[0]);
     })
     .making_nulls(true)
 }
@@ -144,16 +157,54 @@ pub(crate) fn minus(least: i64) -> Kernel {
     map(move |key: i64| key.wrapping_sub(least))
 }
 
+/// The start and end of each slot's run, as two halves of a word. The last of `starts` is of no
+/// slot. If there is no such run, it is just `otherwise`.
+pub(crate) fn run_in(starts: ScalarBuffer<u32>, otherwise: u32) -> Kernel {
+    Kernel::new(move |call, out| {
+        let (slots, runs, none) =
+            (call.args[0], out.words_mut::<[u32; 2]>(), [otherwise, otherwise + 1]);
+        let (starts, count) = (&*starts, starts.len() - 2);
+        for (run, &slot) in runs.iter_mut().zip(slots.words::<usize>()) {
+            let found = [starts[slot.min(count)], starts[slot.min(count) + 1]];
+            *run = std::hint::select_unpredictable(
+                (slot < count) & (found[0] < found[1]),
+                found,
+                none,
+            );
+        }
+        (!slots.valid & Mask::first(slots.len())).iter().for_each(|lane| runs[lane] = none);
+    })
+    .handling_nulls()
+    .costly(true)
+}
+
 /// Which run each position is in, where run `i` is from `offsets[i]` to `offsets[i + 1]`.
 pub(crate) fn run_of(offsets: Arc<Scratch<u64>>) -> Kernel {
     let bounds = Bounds::below(offsets.len() - 1);
     Kernel::new(move |call, out| {
-        let (ends, mut run) = (&offsets[1..], 0);
-        let start_of = |run: usize| offsets[run];
-        for (out, &position) in out.words_mut::<u64>().iter_mut().zip(call.args[0].words::<u64>()) {
-            // Positions mostly ascend, so the run is this one or the next.
-            run += usize::from(ends.get(run).is_some_and(|&end| end <= position));
-            if ends.get(run).is_none_or(|&end| end <= position) || position < start_of(run) {
+        let (offsets, positions, runs) =
+            (&**offsets, call.args[0].words::<u64>(), out.words_mut::<u64>());
+        let (ends, Some(&first)) = (&offsets[1..], positions.first()) else { return };
+        let mut run = ends.partition_point(|&end| end <= first);
+        let are_consecutive =
+            vectorized!(
+                positions.iter().zip(0..).fold(true, |all, (&position, lane)| all
+                    & (position == first.wrapping_add(lane)))
+            );
+        if are_consecutive {
+            // Counting the ends up to each lane needs no branch on the lengths.
+            runs.fill(0);
+            let lanes = ends[run..].iter().map(|&end| (end - first) as usize);
+            lanes.take_while(|&lane| lane < positions.len()).for_each(|lane| runs[lane] += 1);
+            return runs.iter_mut().for_each(|ended| {
+                run += *ended as usize;
+                *ended = run as u64;
+            });
+        }
+        for (out, &position) in runs.iter_mut().zip(positions) {
+            // Positions mostly ascend, so the run is this one or one soon after.
+            run += ends[run..].iter().take(8).take_while(|&&end| end <= position).count();
+            if ends.get(run).is_none_or(|&end| end <= position) || position < offsets[run] {
                 run = ends.partition_point(|&end| end <= position);
             }
             *out = run as u64;

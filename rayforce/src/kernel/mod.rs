@@ -25,6 +25,7 @@ pub(crate) mod scatter;
 pub(crate) mod sort;
 pub(crate) mod summary;
 mod text;
+pub(crate) mod text_ids;
 mod time;
 
 pub(crate) use call::{Call, Kernel, MAX_ARGS, Operand};

@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use rayforce_syntax::Builtin;
 
 use super::{Kernel, Operand};
-use crate::data::{Mask, Value};
+use crate::data::{Mask, Texts, Value, same_bytes};
 
 pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
     let sql = matches!(builtin, Builtin::SqlLike | Builtin::SqlIlike);
@@ -18,19 +18,22 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
     let constant = operands[1].constant.and_then(Value::as_str).map(compile);
     Kernel::new(move |call, out| {
         let (texts, sources) = (&call.args[0].texts, &call.args[1].texts);
-        let mut folded = String::new();
-        out.bits = Mask::from_fn(out.len(), |lane| {
-            let mut text = texts.get(lane);
-            if ignore_case {
-                folded.clear();
-                folded.extend(fold_case(texts.str(lane)));
-                text = folded.as_bytes();
-            }
-            match &constant {
-                Some(pattern) => pattern.matches(text),
-                None => compile(sources.str(lane)).matches(text),
-            }
-        });
+        let (len, mut folded) = (out.len(), String::new());
+        out.bits = match &constant {
+            Some(pattern) if !ignore_case => pattern.matching(texts, len),
+            _ => texts.passing(Mask::first(len), |lane, text| {
+                let mut text = text;
+                if ignore_case {
+                    folded.clear();
+                    folded.extend(fold_case(as_str(text)));
+                    text = folded.as_bytes();
+                }
+                match &constant {
+                    Some(pattern) => pattern.matches(text),
+                    None => compile(sources.str(lane)).matches(text),
+                }
+            }),
+        };
     })
 }
 
@@ -95,6 +98,22 @@ impl Pattern {
         Pattern { first: runs.remove(0), later: runs }
     }
 
+    /// First rules out the lanes that lack its plain start, or else its longest plain run.
+    fn matching(&self, texts: &Texts<'_>, len: usize) -> Mask {
+        let plain = |run: &'_ Run| run.literal.as_ref().map_or(0, |literal| literal.needle().len());
+        let inner =
+            self.later[..self.later.len().saturating_sub(1)].iter().max_by_key(|run| plain(run));
+        let candidates = match (&self.first.literal, inner.and_then(|run| run.literal.as_ref())) {
+            (Some(start), _) if !start.needle().is_empty() => {
+                texts.starting_with(len, start.needle())
+            }
+            (_, Some(finder)) if !finder.needle().is_empty() => texts.may_hold(len, finder),
+            _ => Mask::first(len),
+        };
+        texts.passing(candidates, |_, text| self.matches(text))
+    }
+
+    #[inline]
     fn matches(&self, text: &[u8]) -> bool {
         let Some(mut rest) = self.first.strip_prefix(text) else { return false };
         let Some((last, middle)) = self.later.split_last() else { return rest.is_empty() };
@@ -145,9 +164,11 @@ impl Run {
         self.items.iter().all(|item| chars.next().is_some_and(|c| item.accepts(c)))
     }
 
+    #[inline(always)]
     fn strip_prefix<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
         if let Some(literal) = &self.literal {
-            return text.strip_prefix(literal.needle());
+            let (start, rest) = text.split_at_checked(literal.needle().len())?;
+            return same_bytes(start, literal.needle()).then_some(rest);
         }
         let mut chars = as_str(text).chars();
         self.eat(&mut chars).then_some(chars.as_str().as_bytes())
@@ -164,9 +185,11 @@ impl Run {
         })
     }
 
+    #[inline(always)]
     fn ends(&self, text: &[u8]) -> bool {
         if let Some(literal) = &self.literal {
-            return text.ends_with(literal.needle());
+            let start = text.len().saturating_sub(literal.needle().len());
+            return same_bytes(&text[start..], literal.needle());
         }
         let mut chars = as_str(text).chars();
         self.items.iter().rev().all(|item| chars.next_back().is_some_and(|c| item.accepts(c)))

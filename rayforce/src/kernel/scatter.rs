@@ -1,39 +1,57 @@
 //! One radix pass: rows into buckets, keeping their order within each. Tasks scatter their own rows
 //! in cache, and a bucket is then read as one run from each task, so no memory is shared.
 
-use crate::data::ranges;
+use crate::data::MORSEL;
+use crate::runtime::hints::prefetch_all;
 use crate::runtime::{Context, Result, Scratch};
 
 /// The rows that a task scatters at once.
 pub(crate) const PIECE_ROWS: usize = 128 << 10;
 const BETWEEN_CHECKS: usize = 32 << 10;
 
-/// Turns each row's bucket into its place in bucket order. Gives where each bucket starts, then
-/// the end.
+/// Like [`PIECE_ROWS`], and fewer if that would leave threads idle.
+pub(crate) fn piece_rows(ctx: &Context, rows: usize) -> usize {
+    (rows / (2 * ctx.threads())).clamp(PIECE_ROWS / 16, PIECE_ROWS).next_multiple_of(MORSEL)
+}
+
+/// Where each bucket would start if the rows were in bucket order, then the end.
+pub(crate) fn bucket_starts(
+    ctx: &Context,
+    buckets: &[u32],
+    bucket_count: usize,
+) -> Result<Scratch<u32>> {
+    let mut starts = ctx.filled(bucket_count + 1, 0_u32)?;
+    let (ends, mut end) = (&mut starts[1..], 0);
+    for buckets in buckets.chunks(BETWEEN_CHECKS) {
+        ctx.check_cancelled()?;
+        buckets.iter().for_each(|&bucket| ends[bucket as usize] += 1);
+    }
+    for ends in ends.chunks_mut(BETWEEN_CHECKS) {
+        ctx.check_cancelled()?;
+        ends.iter_mut().for_each(|count| (*count, end) = (end + *count, end + *count));
+    }
+    Ok(starts)
+}
+
+/// Like [`bucket_starts`], and turns each row's bucket into its place in that order.
 pub(crate) fn assign_places(
     ctx: &Context,
     buckets: &mut [u32],
     bucket_count: usize,
-) -> Result<Vec<u32>> {
-    ctx.check_room::<u32>(bucket_count)?;
-    let mut next = vec![0_u32; bucket_count + 2];
-    for buckets in buckets.chunks(BETWEEN_CHECKS) {
-        ctx.check_cancelled()?;
-        buckets.iter().for_each(|&bucket| next[bucket as usize + 2] += 1);
-    }
-    for buckets in ranges(2..next.len(), BETWEEN_CHECKS) {
-        ctx.check_cancelled()?;
-        buckets.for_each(|i| next[i] += next[i - 1]);
-    }
+) -> Result<Scratch<u32>> {
+    let mut starts = bucket_starts(ctx, buckets, bucket_count)?;
+    let next = &mut *starts;
     for buckets in buckets.chunks_mut(BETWEEN_CHECKS) {
         ctx.check_cancelled()?;
         for bucket in buckets {
-            let place = &mut next[*bucket as usize + 1];
+            let place = &mut next[*bucket as usize];
             (*bucket, *place) = (*place, *place + 1);
         }
     }
-    next.pop();
-    Ok(next)
+    // Each has moved on to the start of the next.
+    next.copy_within(..bucket_count, 1);
+    next[0] = 0;
+    Ok(starts)
 }
 
 #[inline]
@@ -54,7 +72,7 @@ pub(crate) fn scatter<T: Copy>(
 pub(crate) struct Piece {
     words: Scratch<u64>,
     len: usize,
-    starts: Vec<u32>,
+    starts: Scratch<u32>,
 }
 
 impl Piece {
@@ -77,6 +95,15 @@ impl Piece {
 
     pub(crate) fn places(&self, bucket: usize) -> std::ops::Range<usize> {
         self.starts[bucket] as usize..self.starts[bucket + 1] as usize
+    }
+
+    /// Starts to load a bucket, whose runs are too short for the processor to foresee.
+    pub(crate) fn prefetch(&self, bucket: usize) {
+        const MOST_WORDS: usize = 256;
+        for column in self.words.chunks(self.len.max(1)) {
+            let run = &column[self.places(bucket)];
+            prefetch_all(bytemuck::cast_slice(&run[..run.len().min(MOST_WORDS)]));
+        }
     }
 
     pub(crate) fn run(&self, column: usize, bucket: usize) -> &[u64] {

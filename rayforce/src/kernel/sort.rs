@@ -6,7 +6,9 @@
 use std::ops::Range;
 
 use super::Kernel;
-use super::scatter::{PIECE_ROWS, Piece, assign_places, bucket_len, collect_bucket, scatter};
+use super::scatter::{
+    PIECE_ROWS, Piece, assign_places, bucket_len, collect_bucket, piece_rows, scatter,
+};
 use crate::data::Column;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch};
@@ -14,8 +16,10 @@ use crate::runtime::{Context, Result, Scratch};
 /// A run this short is left to insertion sort.
 const SHORT: usize = 32;
 /// A run this long is split by all threads.
-const LONG: usize = 64 << 10;
+const LONG: usize = 32 << 10;
 const SPLIT_BITS: u32 = 10;
+/// A split aims at buckets of this many rows.
+const BUCKET_ROWS: usize = 2 << 10;
 const LOCAL_BITS: u32 = 12;
 
 pub(crate) enum SortColumn<'c> {
@@ -109,7 +113,7 @@ pub(crate) fn order(ctx: &Context, columns: &[SortColumn<'_>], len: usize) -> Re
         rows.iter_mut().enumerate().for_each(|(i, row)| *row = (piece * PIECE_ROWS + i) as u32);
         Ok(())
     })?;
-    let keys = Keys(columns);
+    let (keys, mut is_first) = (Keys(columns), true);
     let mut runs = if columns.is_empty() { Vec::new() } else { vec![(0..len, Level::default())] };
     while let Some((run, level)) = runs.pop() {
         let (start, rows) = (run.start, &mut rows[run]);
@@ -118,7 +122,13 @@ pub(crate) fn order(ctx: &Context, columns: &[SortColumn<'_>], len: usize) -> Re
             keys.load(ctx, level, rows, &mut sorter.keys)?;
             sorter.sort(ctx, &keys, level, rows)?;
         } else {
-            let left = split(ctx, &keys, level, rows, LONG.max(len / (4 * ctx.threads())))?;
+            // The first keys lie in the order of the rows, unless a split has moved those.
+            let in_place = match columns[0] {
+                SortColumn::Words(words) if std::mem::take(&mut is_first) => Some(words),
+                _ => None,
+            };
+            let left =
+                split(ctx, &keys, level, in_place, rows, LONG.max(len / (4 * ctx.threads())))?;
             runs.extend(
                 left.into_iter().map(|(run, level)| (start + run.start..start + run.end, level)),
             );
@@ -145,14 +155,20 @@ fn split(
     ctx: &Context,
     keys: &Keys,
     level: Level,
+    in_place: Option<&[u64]>,
     rows: &mut [u32],
     longest: usize,
 ) -> Result<Vec<(Range<usize>, Level)>> {
-    let start = || Ok(Sorter::default());
-    let (_, ranges) = ctx.map_with(rows.chunks(PIECE_ROWS), start, |sorter, rows| {
-        keys.load(ctx, level, rows, &mut sorter.keys)?;
-        Ok(extremes(&sorter.keys))
-    })?;
+    let (start, size) = (|| Ok(Sorter::default()), piece_rows(ctx, rows.len()));
+    let bits = (rows.len() / BUCKET_ROWS).ilog2().clamp(4, SPLIT_BITS);
+    let with_keys = |sorter: &mut Sorter, piece: usize, rows: &[u32]| match in_place {
+        Some(words) => Ok(Some(&words[piece * size..][..rows.len()])),
+        None => keys.load(ctx, level, rows, &mut sorter.keys).map(|()| None),
+    };
+    let (_, ranges) =
+        ctx.map_with(rows.chunks(size).enumerate(), start, |sorter, (piece, rows)| {
+            Ok(extremes(with_keys(sorter, piece, rows)?.unwrap_or(&sorter.keys)))
+        })?;
     let range = ranges.into_iter().fold((u64::MAX, 0), |a, b| (a.0.min(b.0), a.1.max(b.1)));
     if range.0 == range.1 {
         return Ok(keys
@@ -162,25 +178,38 @@ fn split(
             .collect());
     }
 
-    let (_, pieces) = ctx.map_with(rows.chunks(PIECE_ROWS), start, |sorter, rows| {
-        keys.load(ctx, level, rows, &mut sorter.keys)?;
-        sorter.reserve(ctx, rows.len())?;
-        sorter.spare_keys.iter_mut().zip(rows).for_each(|(word, &row)| *word = row.into());
-        buckets_of(&sorter.keys, range, SPLIT_BITS, &mut sorter.places);
-        Piece::new(ctx, &[&sorter.keys, &sorter.spare_keys], &mut sorter.places, 1 << SPLIT_BITS)
-    })?;
+    // If the buckets tell all keys apart, and nothing breaks ties, the keys are spent.
+    let is_final = keys.is_last(level) && (range.1 - range.0) >> SPLIT_BITS == 0;
+    let bits = if is_final { SPLIT_BITS } else { bits };
+    let (_, pieces) =
+        ctx.map_with(rows.chunks(size).enumerate(), start, |sorter, (piece, rows)| {
+            let words = with_keys(sorter, piece, rows)?.unwrap_or(&sorter.keys);
+            sorter.places.reuse(ctx, rows.len())?;
+            buckets_of(words, range, bits, &mut sorter.places);
+            let piece =
+                Piece::new(ctx, &[words][usize::from(is_final)..], &mut sorter.places, 1 << bits)?;
+            let mut moved = ctx.scratch::<u32>(rows.len())?;
+            scatter(ctx, rows, &sorter.places, &mut moved)?;
+            Ok((piece, moved))
+        })?;
+    let (pieces, moved): (Vec<Piece>, Vec<Scratch<u32>>) = pieces.into_iter().unzip();
 
     let (mut rest, mut end) = (rows, 0);
-    let buckets = (0..1 << SPLIT_BITS).map(|bucket| {
+    let buckets = (0..1 << bits).map(|bucket| {
         let rows = rest.split_off_mut(..bucket_len(&pieces, bucket)).unwrap_or_default();
         end += rows.len();
         (bucket, end - rows.len()..end, rows)
     });
     let buckets = buckets.filter(|(_, run, _)| !run.is_empty());
     let (_, left) = ctx.map_with(buckets, start, |sorter, (bucket, run, rows)| {
-        let mut slots = rows.iter_mut();
-        for piece in &pieces {
-            piece.run(1, bucket).iter().zip(&mut slots).for_each(|(&row, slot)| *slot = row as u32);
+        let mut unwritten = &mut *rows;
+        for (piece, moved) in pieces.iter().zip(&moved) {
+            let run = &moved[piece.places(bucket)];
+            piece.prefetch(bucket);
+            unwritten.split_off_mut(..run.len()).unwrap_or_default().copy_from_slice(run);
+        }
+        if is_final {
+            return Ok(None);
         }
         if rows.len() > longest {
             return Ok(Some((run, level)));

@@ -175,6 +175,7 @@ impl Explain<'_> {
         match join.op {
             JoinOp::Plain(kind) => write!(f, "{} join", format!("{kind:?}").to_lowercase())?,
             JoinOp::Mark { column, .. } => write!(f, "mark join {}", self.column(column))?,
+            JoinOp::Sieve => f.write_str("sieve join")?,
             JoinOp::Scalar => return f.write_str("scalar join"),
         }
         write!(f, " on [{}]", self.pairs(&join.keys))?;

@@ -101,6 +101,8 @@ pub(crate) enum JoinOp {
     Mark { column: ColumnId, nulls_match: bool },
     /// Adds the right side's only row, or nulls if it has none.
     Scalar,
+    /// Keeps the left rows that have a match, and any others that are not worth dropping.
+    Sieve,
 }
 
 /// A new column, and what it is in the first and in the second input.
@@ -174,7 +176,10 @@ impl Op {
         use JoinKind::{Anti, Semi};
         match self {
             Op::Group { .. } | Op::Union(_) | Op::Upsert { .. } | Op::Pivot { .. } => 0,
-            Op::Join(Matching { op: JoinOp::Plain(Semi | Anti) | JoinOp::Mark { .. }, .. }) => 1,
+            Op::Join(Matching {
+                op: JoinOp::Plain(Semi | Anti) | JoinOp::Mark { .. } | JoinOp::Sieve,
+                ..
+            }) => 1,
             Op::WindowJoin { .. } => 1,
             _ => usize::MAX,
         }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 const CACHE_LINE: usize = 64;
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts to load `items[index]` into the cache. The index may be out of range.
 #[inline(always)]
@@ -49,14 +50,26 @@ pub(crate) fn copy_past_cache(from: &[u8], to: &mut [u8]) {
     to.copy_from_slice(from);
 }
 
+/// Asks Linux to back the unused room of a vector with huge pages, which are quicker to fault in.
+pub(crate) fn prefer_huge_pages<T>(_items: &mut Vec<T>) {
+    #[cfg(target_os = "linux")]
+    {
+        let room = _items.spare_capacity_mut().as_mut_ptr_range();
+        let [start, end] = [room.start, room.end].map(|end| end.cast::<u8>());
+        let skipped = start.align_offset(HUGE_PAGE);
+        let len = (end.addr() - start.addr()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if len > 0 {
+            // SAFETY: the range lies within the vector's room, and this advice changes no byte.
+            unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
 /// Asks glibc to give its free pages back. Other allocators do that unasked.
 pub(super) fn trim_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        // SAFETY: this is its signature in `malloc.h`, and any thread may call it at any time.
-        unsafe extern "C" {
-            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-        }
-        malloc_trim(0);
+    // SAFETY: any thread may call it at any time.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

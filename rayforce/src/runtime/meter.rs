@@ -1,7 +1,7 @@
 //! Counts one query's memory against its own limit.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Controls, Result, bail};
 
@@ -42,23 +42,5 @@ impl Drop for Charge {
         if let Some((meter, bytes)) = &self.0 {
             meter.used.fetch_sub(*bytes, Relaxed);
         }
-    }
-}
-
-/// The memory of something that grows where no meter is at hand, to be charged soon after.
-#[derive(Default)]
-pub(crate) struct Growth {
-    bytes: AtomicUsize,
-    charge: Mutex<Charge>,
-}
-
-impl Growth {
-    pub(crate) fn add(&self, bytes: usize) {
-        self.bytes.fetch_add(bytes, Relaxed);
-    }
-
-    pub(crate) fn charge(&self, controls: &Controls) -> Result<()> {
-        let mut charge = self.charge.lock().unwrap_or_else(PoisonError::into_inner);
-        charge.raise_to(controls, self.bytes.load(Relaxed))
     }
 }

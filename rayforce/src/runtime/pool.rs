@@ -1,14 +1,17 @@
 //! Recycles large buffers, because faulting in fresh pages costs more than most kernels.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use memmap2::MmapMut;
+use super::extent::{Extent, GRAIN};
+use super::free_list::FreeList;
+use super::hints::{self, HUGE_PAGE};
+use super::{Charge, Result, bail};
 
-use super::{Charge, Result, bail, error, hints};
-
-const HUGE_PAGE: usize = 2 << 20;
+/// Blocks of this size lie on huge pages. A smaller one that lives long could keep too much alive.
+const LARGE_BLOCK: usize = HUGE_PAGE / 4;
+/// A new mapping is as large as all that is in use, within these limits, or as its first block.
+const MAPPING_BYTES: [usize; 2] = [16 << 20, 2 << 30];
 const LARGE_QUERY: usize = 64 << 20;
 /// A block that nobody has wanted for this long goes back to the system.
 const IDLE: Duration = Duration::from_secs(5);
@@ -22,33 +25,17 @@ pub(crate) struct Pool {
 
 #[derive(Default)]
 struct State {
-    /// Oldest first.
-    spare: VecDeque<(MmapMut, Instant)>,
+    /// For small blocks and for large ones.
+    free: [FreeList; 2],
+    /// Those of the free bytes that take memory.
     spare_bytes: usize,
     leased_bytes: usize,
     sweeping: bool,
 }
 
-impl State {
-    fn remove(&mut self, index: usize) -> MmapMut {
-        let (block, _) = self.spare.remove(index).expect("the index is of a spare block");
-        self.spare_bytes -= block.len();
-        block
-    }
-
-    /// Removes the oldest blocks. The caller unmaps them once it has released the lock.
-    fn shed(&mut self, mut too_much: impl FnMut(&State) -> bool) -> Vec<MmapMut> {
-        let mut shed = Vec::new();
-        while !self.spare.is_empty() && too_much(self) {
-            shed.push(self.remove(0));
-        }
-        shed
-    }
-}
-
 /// A block on loan. Its bytes are initialized, but may be left from an earlier loan.
 pub(crate) struct Lease {
-    block: Option<MmapMut>,
+    block: Option<Extent>,
     pool: Weak<Pool>,
     _charge: Charge,
 }
@@ -86,53 +73,84 @@ impl Pool {
     }
 
     pub(crate) fn lease(self: &Arc<Self>, bytes: usize, charge: Charge) -> Result<Lease> {
-        let size = match bytes {
-            ..HUGE_PAGE => bytes.next_power_of_two(),
-            _ => bytes.checked_next_multiple_of(HUGE_PAGE).unwrap_or(usize::MAX),
-        };
-        let mut state = self.state();
+        let size = bytes.checked_next_multiple_of(GRAIN).unwrap_or(usize::MAX);
+        let (mut state, is_large) = (self.state(), size >= LARGE_BLOCK);
         self.check_budget(state.leased_bytes, size)?;
-        let room = self.budget - state.leased_bytes;
-        let fits = size..=size.saturating_add(size / 4).min(room);
-        // The latest is the likeliest to be in cache.
-        let block = match state.spare.iter().rposition(|(block, _)| fits.contains(&block.len())) {
-            Some(index) => state.remove(index),
-            None => {
-                state.shed(|state| state.spare_bytes > room.saturating_sub(size));
-                map(size)?
+        let held = state.leased_bytes + state.spare_bytes;
+        let free = &mut state.free[usize::from(is_large)];
+        let (block, reused) = loop {
+            match free.take(size) {
+                Some(found) => break found,
+                None => {
+                    let roomy = held.clamp(MAPPING_BYTES[0], MAPPING_BYTES[1]).max(size);
+                    let roomy = roomy.checked_next_multiple_of(HUGE_PAGE).unwrap_or(size);
+                    let mapping =
+                        Extent::map(roomy, is_large).or_else(|_| Extent::map(size, is_large));
+                    free.add(mapping?, None)
+                }
             }
         };
-        state.leased_bytes += block.len();
+        state.spare_bytes -= reused;
+        state.leased_bytes += size;
+        let room = self.budget - state.leased_bytes;
+        self.shed(state, room, None);
         Ok(Lease { block: Some(block), pool: Arc::downgrade(self), _charge: charge })
     }
 
-    fn give_back(self: &Arc<Self>, block: MmapMut) {
+    fn give_back(self: &Arc<Self>, block: Extent) {
         let mut state = self.state();
         state.leased_bytes -= block.len();
         state.spare_bytes += block.len();
-        state.spare.push_back((block, Instant::now()));
+        state.free[usize::from(block.len() >= LARGE_BLOCK)].add(block, Some(Instant::now()));
         if !state.sweeping {
             let pool = Arc::downgrade(self);
             let sweeper = std::thread::Builder::new().name("rayforce-pool".into());
             state.sweeping = sweeper.spawn(move || sweep_until_empty(&pool)).is_ok();
         }
         let limit = if state.sweeping { self.spare_limit } else { 0 };
-        let _unmapped_last = state.shed(|state| state.spare_bytes > limit);
-        drop(state);
+        self.shed(state, limit, None);
     }
 
-    /// Frees the blocks given back before `cutoff`, and tells whether any remain.
+    /// Gives memory back, oldest first, until at most `limit` bytes are spare or none has been idle
+    /// since `cutoff`. Counts the bytes.
+    fn shed<'p>(
+        &'p self,
+        mut state: MutexGuard<'p, State>,
+        limit: usize,
+        cutoff: Option<Instant>,
+    ) -> usize {
+        let mut shed = 0;
+        for class in [1, 0] {
+            while state.spare_bytes > limit
+                && let Some((mut idle, used)) = state.free[class].take_idle(cutoff)
+            {
+                let excess = (state.spare_bytes - limit).next_multiple_of(GRAIN);
+                let mut released = idle.split_first(idle.len().min(excess));
+                if idle.len() > 0 {
+                    state.free[class].add(idle, Some(used));
+                }
+                (state.spare_bytes, shed) =
+                    (state.spare_bytes - released.len(), shed + released.len());
+                // This may take milliseconds.
+                drop(state);
+                released.release();
+                state = self.state();
+                state.free[class].add(released, None);
+                state.free[class].drop_unused();
+            }
+        }
+        shed
+    }
+
+    /// Frees what was given back before `cutoff`, and tells whether anything remains.
     fn sweep(&self, cutoff: Instant) -> bool {
-        let mut state = self.state();
-        let idle = state.shed(|state| state.spare[0].1 < cutoff);
-        let remain = !state.spare.is_empty();
-        state.sweeping = remain;
-        drop(state);
         // A query that was this large has left gaps in the heap too.
-        if idle.iter().map(|block| block.len()).sum::<usize>() >= LARGE_QUERY {
+        if self.shed(self.state(), 0, Some(cutoff)) >= LARGE_QUERY {
             hints::trim_heap();
         }
-        remain
+        let mut state = self.state();
+        state.sweeping = state.spare_bytes > 0;
+        state.sweeping
     }
 }
 
@@ -146,24 +164,15 @@ fn sweep_until_empty(pool: &Weak<Pool>) {
     }
 }
 
-fn map(size: usize) -> Result<MmapMut> {
-    let block = MmapMut::map_anon(size)
-        .map_err(|cause| error!(Limit, "cannot allocate {size} bytes: {cause}"))?;
-    // Only a hint: without huge pages the block still works.
-    #[cfg(target_os = "linux")]
-    let _ = block.advise(memmap2::Advice::HugePage);
-    Ok(block)
-}
-
 impl AsRef<[u8]> for Lease {
     fn as_ref(&self) -> &[u8] {
-        self.block.as_deref().unwrap_or_default()
+        self.block.as_ref().map_or(&[], Extent::bytes)
     }
 }
 
 impl AsMut<[u8]> for Lease {
     fn as_mut(&mut self) -> &mut [u8] {
-        self.block.as_deref_mut().unwrap_or_default()
+        self.block.as_mut().map_or(&mut [], Extent::bytes_mut)
     }
 }
 
@@ -190,6 +199,28 @@ mod tests {
         assert_eq!(pool.lease(3 * MB + 1, Charge::default()).unwrap().as_ref().as_ptr(), address);
         assert!(!pool.sweep(Instant::now() + IDLE));
         assert_eq!(pool.usage(), (0, 0));
+    }
+
+    #[test]
+    fn loans_of_any_sizes_never_overlap_and_reuse_each_other() {
+        let (pool, mut random) = (Pool::new(usize::MAX, 8 * MB), fastrand::Rng::with_seed(1));
+        let mut loans: Vec<(Lease, u8)> = Vec::new();
+        for mark in (1..=255).cycle().take(600) {
+            if loans.len() > random.usize(..12) {
+                let (loan, mark) = loans.swap_remove(random.usize(..loans.len()));
+                assert!(loan.as_ref().iter().step_by(GRAIN / 2).all(|&byte| byte == mark));
+            }
+            let mut loan = pool.lease(random.usize(1..2 * MB), Charge::default()).unwrap();
+            loan.as_mut().iter_mut().step_by(GRAIN / 2).for_each(|byte| *byte = mark);
+            loans.push((loan, mark));
+        }
+        drop(loans);
+        assert_eq!(pool.usage(), (0, 8 * MB));
+
+        let pool = Pool::new(usize::MAX, usize::MAX);
+        drop([MB; 6].map(|bytes| pool.lease(bytes, Charge::default()).unwrap()));
+        let _whole = pool.lease(6 * MB, Charge::default()).unwrap();
+        assert_eq!(pool.usage(), (6 * MB, 0));
     }
 
     #[test]

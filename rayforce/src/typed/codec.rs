@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{Cell, Param};
 use crate::data::{
-    Cells, Column, ColumnBuilder, DataType, Dictionary, Sym, Value, Vector, morsels,
+    Cells, Column, ColumnBuilder, DataType, Dictionary, NarrowWords, Sym, Value, Vector, morsels,
 };
-use crate::runtime::{RayError, Result};
+use crate::runtime::{Context, RayError, Result};
 
 /// Takes one value, in the form that columns hold it.
 pub trait Sink {
@@ -109,7 +109,7 @@ impl RowWriter<'_> {
     pub(super) fn put<T: Param>(&mut self, position: usize, value: Result<&T>) {
         match &mut self.0 {
             Destination::Columns(columns) => {
-                let Writer { builder, refused } = &mut columns[position];
+                let Writer { builder, refused, .. } = &mut columns[position];
                 let row = builder.len();
                 if let Err(why) = value.and_then(|value| value.write(builder)) {
                     refused.get_or_insert((row, why));
@@ -125,17 +125,28 @@ impl RowWriter<'_> {
 /// One column of a table that is being collected.
 pub(super) struct Writer {
     builder: ColumnBuilder,
+    drained: NarrowWords,
     /// The first row that the column could not hold, and why.
     refused: Option<(usize, RayError)>,
 }
 
 impl Writer {
     pub(super) fn new(dtype: DataType) -> Writer {
-        Writer { builder: ColumnBuilder::new(dtype), refused: None }
+        Writer {
+            builder: ColumnBuilder::new(dtype),
+            drained: NarrowWords::new(dtype),
+            refused: None,
+        }
+    }
+
+    pub(super) fn drain(&mut self, progress: f64) -> Result<()> {
+        self.builder.drain(&Context::global(), &mut self.drained, progress)
     }
 
     pub(super) fn finish(self, name: &str) -> Result<Column> {
-        let Some((row, why)) = self.refused else { return Ok(self.builder.finish()) };
+        let Some((row, why)) = self.refused else {
+            return self.builder.finish_after(&Context::global(), self.drained);
+        };
         let message = format!("row {row} of the column `{name}`: {}", why.message());
         Err(RayError::new(why.kind(), message))
     }

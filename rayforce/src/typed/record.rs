@@ -10,9 +10,10 @@ use super::layout::Name;
 use super::lookup::Found;
 use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
-use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive};
+use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive, ranges};
 use crate::query::Table;
 use crate::runtime::Result;
+use crate::runtime::hints::prefer_huge_pages;
 
 /// A struct that is one row of a table: one with [`#[derive(Table)]`](derive@crate::Table), or the
 /// row type that [`rayfall!`](crate::rayfall) makes for a query's outputs.
@@ -106,9 +107,20 @@ pub(super) fn declared(fields: Vec<Field>, columns: Vec<Column>) -> Frame {
     Frame::from_parts(fields.into(), columns, len)
 }
 
-fn build(fields: Vec<Field>, write_rows: &mut dyn FnMut(&mut [Writer])) -> Result<Frame> {
+/// `write_rows` writes at most so many rows, and gives how many it wrote and the least that remain.
+fn build(
+    fields: Vec<Field>,
+    write_rows: &mut dyn FnMut(&mut [Writer], usize) -> [usize; 2],
+) -> Result<Frame> {
+    const BATCH: usize = 4 * MORSEL;
     let mut writers: Vec<Writer> = fields.iter().map(|field| Writer::new(field.ty.dtype)).collect();
-    write_rows(&mut writers);
+    let mut done = 0;
+    while let [BATCH, left] = write_rows(&mut writers, BATCH) {
+        done += BATCH;
+        // With no hint of the length, the room doubles.
+        let all = done as f64 + if left == 0 { done } else { left } as f64;
+        writers.iter_mut().try_for_each(|writer| writer.drain(done as f64 / all))?;
+    }
     let columns =
         writers.into_iter().zip(&fields).map(|(writer, field)| writer.finish(&field.name));
     let columns = columns.collect::<Result<_>>()?;
@@ -140,9 +152,12 @@ impl<S: Record> Table<S> {
     /// value that its column cannot hold. Rows that [always fit](AlwaysFits) can also be collected.
     pub fn from_rows(rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<Table<S>> {
         let mut rows = rows.into_iter();
-        let mut write = |columns: &mut [Writer]| {
-            let mut writer = RowWriter(Destination::Columns(columns));
-            rows.by_ref().for_each(|row| row.borrow().write(&mut writer));
+        let mut write = |columns: &mut [Writer], most: usize| {
+            let written = rows
+                .by_ref()
+                .take(most)
+                .map(|row| row.borrow().write(&mut RowWriter(Destination::Columns(columns))));
+            [written.fold(0, |count, ()| count + 1), rows.size_hint().0]
         };
         build(S::fields(), &mut write).map(Table::from_frame)
     }
@@ -221,6 +236,19 @@ pub struct Rows<S> {
     decode: fn(&[Column], Range<usize>) -> Vec<S>,
 }
 
+impl<S> Rows<S> {
+    /// The rows that are left. For a large table this is several times quicker than `collect`.
+    pub fn into_vec(self) -> Vec<S> {
+        let mut rows = Vec::with_capacity(self.len());
+        prefer_huge_pages(&mut rows);
+        rows.extend(self.ready);
+        for morsel in ranges(self.unread, MORSEL) {
+            rows.append(&mut (self.decode)(&self.columns, morsel));
+        }
+        rows
+    }
+}
+
 impl<S> Iterator for Rows<S> {
     type Item = S;
 
@@ -237,6 +265,15 @@ impl<S> Iterator for Rows<S> {
         self.unread.start = self.unread.end.min(start + MORSEL);
         self.ready = (self.decode)(&self.columns, start..self.unread.start).into_iter();
         self.ready.next()
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, S) -> B>(mut self, mut total: B, mut add: F) -> B {
+        while let Some(first) = self.next() {
+            total = add(total, first);
+            total = std::mem::take(&mut self.ready).fold(total, &mut add);
+        }
+        total
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

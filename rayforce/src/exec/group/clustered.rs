@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use super::Reduced;
 use super::folding::Folding;
-use super::table::{Found, GroupTable};
+use super::table::GroupTable;
 use crate::data::{Column, MORSEL};
 use crate::exec::flow::Flow;
 use crate::exec::program::Program;
 use crate::exec::stream::Rows;
-use crate::runtime::{Context, Result};
+use crate::runtime::{Context, Pile, Result};
 
 const STRETCH: usize = 32 * MORSEL;
 
@@ -29,30 +29,53 @@ fn stretches(key: &Column, rows: Range<usize>) -> impl Iterator<Item = Range<usi
 }
 
 /// `is_only_key` says that no other key splits a run of `key`.
-pub(super) fn reduce(
+pub(super) fn by_sorted(
     ctx: &Context,
     rows: &Rows,
     folding: &Folding,
     key: &Column,
     is_only_key: bool,
 ) -> Result<Reduced> {
+    reduce(ctx, rows, folding, stretches(key, rows.range.clone()).collect(), &|| match is_only_key
+        && folding.key_words == 1
+    {
+        true => Ok(GroupTable::runs()),
+        false => GroupTable::hashed(ctx, folding, MORSEL),
+    })
+}
+
+/// Any rows are one stretch. The key is below `domain`.
+pub(super) fn whole(
+    ctx: &Context,
+    rows: &Rows,
+    folding: &Folding,
+    domain: usize,
+) -> Result<Reduced> {
+    let table = || GroupTable::numbered(ctx, folding, domain, domain.min(rows.range.len()));
+    reduce(ctx, rows, folding, vec![rows.range.clone()], &table)
+}
+
+fn reduce(
+    ctx: &Context,
+    rows: &Rows,
+    folding: &Folding,
+    stretches: Vec<Range<usize>>,
+    table: &(dyn Fn() -> Result<GroupTable> + Sync),
+) -> Result<Reduced> {
     let program = Program::new(&rows.filters, &folding.flows);
-    let start = || Ok((program.machine(ctx, rows.range.len()), Found::default()));
-    let (_, done) =
-        ctx.map_with(stretches(key, rows.range.clone()), start, |(machine, found), stretch| {
-            let mut table = match is_only_key && folding.key_words == 1 {
-                true => GroupTable::runs(),
-                false => GroupTable::hashed(ctx, folding, found.rows.len().max(MORSEL))?,
-            };
-            found.slots.clear();
-            found.rows.clear();
-            machine.run(stretch, &mut |morsel| {
-                table.absorb(ctx, folding, &|flow| morsel.output(flow).words(), found).map(drop)
-            })?;
-            let mut columns = folding.finish(&ctx.serial(), &table.states, &found.slots)?;
-            columns.push(Column::from_fn(ctx, found.rows.len(), |group| found.rows[group])?);
-            Ok(columns)
+    let start = || Ok((program.machine(ctx, rows.range.len()), table()?));
+    let (_, done) = ctx.map_with(stretches, start, |(machine, table), stretch| {
+        let mut first_rows = Pile::with_room(ctx, table.slots() * 9 / 8)?;
+        table.clear();
+        machine.run(stretch, &mut |morsel| {
+            let new =
+                table.absorb(ctx, folding, morsel.len(), &|flow| morsel.output(flow).words())?.new;
+            first_rows.extend(ctx, new.count(), morsel.rows(&new))
         })?;
+        let mut columns = folding.finish(&ctx.serial(), &table.states, None, table.slots())?;
+        columns.push(Column::from_pile(first_rows));
+        Ok(columns)
+    })?;
     let joined = (0..done[0].len()).map(|output| {
         let pieces: Vec<Column> = done.iter().map(|columns| columns[output].clone()).collect();
         pieces[0].chain(ctx, &pieces[1..])

@@ -1,14 +1,17 @@
 //! Lays a group's folds out in one row of state, and plans the passes that update it.
 
+use std::ops::Range;
+
 use arrow_buffer::NullBufferBuilder;
+use smallvec::SmallVec;
 
 use super::Part;
 use crate::data::word::{Bounds, Width};
-use crate::data::{Chunk, Column, DataType, MORSEL, Values, Vector, append_validity};
+use crate::data::{Chunk, Column, DataType, MORSEL, Values, append_bits, morsels};
 use crate::exec::flow::Flow;
 use crate::exec::keys::Packer;
 use crate::exec::stream::Rows;
-use crate::kernel::aggregate::{FoldKind, Inputs, Reducer, Row, Simple, Slider};
+use crate::kernel::aggregate::{FoldKind, Inputs, JointUpdate, Reducer, Row, Simple, Slider};
 use crate::kernel::loops;
 use crate::kernel::summary::Summary;
 use crate::runtime::{Context, Result};
@@ -17,13 +20,15 @@ use crate::runtime::{Context, Result};
 pub(in crate::exec) type Batch<'b> = dyn Fn(usize) -> &'b [u64] + 'b;
 
 pub(in crate::exec) struct Folding {
-    /// The key words, the row number, then every input. None is ever null.
+    /// The key words, then every input. None is ever null.
     pub(in crate::exec) flows: Vec<Flow>,
     pub(super) key_words: usize,
     pub(super) lists: Vec<List>,
     /// The state of a group with no rows.
     pub(in crate::exec) empty: Vec<u64>,
     passes: Vec<Pass>,
+    /// The last passes are simple. Groups are updated by a loop for every few of those.
+    joint: Vec<(Range<usize>, JointUpdate)>,
     /// A pass, and which of its results. The lists' outputs follow these.
     outputs: Vec<(usize, usize)>,
     /// For each part, where its results are.
@@ -55,7 +60,7 @@ pub(super) struct List {
 
 #[derive(Clone)]
 enum Source {
-    Outputs(std::ops::Range<usize>),
+    Outputs(Range<usize>),
     /// Some bits of an output.
     Bits {
         output: usize,
@@ -83,11 +88,12 @@ fn presence(flows: &[Flow]) -> Option<Flow> {
 impl Folding {
     pub(in crate::exec) fn new(rows: &Rows, keys: &Packer, parts: &[Part]) -> Folding {
         let mut folding = Folding {
-            flows: keys.words.iter().cloned().chain([rows.numbers()]).collect(),
+            flows: keys.words.clone(),
             key_words: keys.words.len(),
             lists: Vec::new(),
             empty: Vec::new(),
             passes: Vec::new(),
+            joint: Vec::new(),
             outputs: Vec::new(),
             sources: vec![Source::List(0); parts.len()],
         };
@@ -116,10 +122,14 @@ impl Folding {
             }
         }
         words.sort_by_key(|word| word.simple);
-        for pair in words.chunks(2) {
-            let reducer = pair[0].simple.reducer(pair.get(1).map(|word| word.simple));
-            let inputs: Vec<Flow> = pair.iter().map(|word| word.flow.clone()).collect();
-            for (word, output) in pair.iter().zip(folding.pass(reducer, &inputs, pair.len())) {
+        let mut rest = &words[..];
+        while let Some(few) =
+            rest.split_off(..if rest.len() == 4 { 2 } else { rest.len().clamp(1, 3) })
+        {
+            let first = folding.passes.len();
+            for word in few {
+                let output =
+                    folding.pass(word.simple.reducer(), std::slice::from_ref(&word.flow), 1).start;
                 for &(part, shift, bits) in &word.parts {
                     folding.sources[part] = match word.parts.len() {
                         1 => Source::Outputs(output..output + 1),
@@ -127,6 +137,8 @@ impl Folding {
                     };
                 }
             }
+            let folds: SmallVec<[Simple; 3]> = few.iter().map(|word| word.simple).collect();
+            folding.joint.push((first..folding.passes.len(), Simple::joint_update(&folds)));
         }
         folding
     }
@@ -139,12 +151,7 @@ impl Folding {
     }
 
     /// Adds a pass, and gives the numbers of its outputs.
-    fn pass(
-        &mut self,
-        reducer: Box<dyn Reducer>,
-        inputs: &[Flow],
-        results: usize,
-    ) -> std::ops::Range<usize> {
+    fn pass(&mut self, reducer: Box<dyn Reducer>, inputs: &[Flow], results: usize) -> Range<usize> {
         let (offset, first) = (self.empty.len(), self.outputs.len());
         self.empty.resize(offset + reducer.state_width(), 0);
         reducer.write_empty(&mut self.empty[offset..]);
@@ -166,12 +173,20 @@ impl Folding {
         slots: Option<&[u64]>,
         batch: &Batch<'_>,
     ) {
-        for pass in &self.passes {
-            let inputs = pass.inputs(batch);
-            match slots {
-                Some(slots) => pass.reducer.update_groups(states, self.row(pass), slots, inputs),
-                None => pass.reducer.update_one(states, self.row(pass), inputs),
-            }
+        let Some(slots) = slots else {
+            let update =
+                |pass: &Pass| pass.reducer.update_one(states, self.row(pass), pass.inputs(batch));
+            return self.passes.iter().for_each(update);
+        };
+        let others = self.joint.first().map_or(self.passes.len(), |(passes, _)| passes.start);
+        for pass in &self.passes[..others] {
+            pass.reducer.update_groups(states, self.row(pass), slots, pass.inputs(batch));
+        }
+        for (passes, update) in &self.joint {
+            let passes = &self.passes[passes.clone()];
+            let inputs: SmallVec<[_; 3]> =
+                passes.iter().map(|pass| batch(pass.inputs[0])).collect();
+            update(&mut states[passes[0].offset..], self.empty.len(), slots, &inputs);
         }
     }
 
@@ -202,16 +217,15 @@ impl Folding {
         }
     }
 
-    /// Like [`Self::finish`], for the first `len` slots.
-    pub(in crate::exec) fn finish_first(
-        &self,
-        ctx: &Context,
-        states: &[u64],
-        len: usize,
-    ) -> Result<Vec<Column>> {
-        let mut slots = ctx.scratch::<u64>(len)?;
-        slots.iter_mut().zip(0..).for_each(|(slot, number)| *slot = number);
-        self.finish(ctx, states, &slots)
+    pub(in crate::exec) fn write_empty(&self, states: &mut [u64]) {
+        // Doubling what is written needs few calls, whatever the width.
+        let mut done = self.empty.len().min(states.len());
+        states[..done].copy_from_slice(&self.empty[..done]);
+        while done < states.len() {
+            let more = done.min(states.len() - done).min(self.empty.len() * MORSEL);
+            states.copy_within(..more, done);
+            done += more;
+        }
     }
 
     pub(in crate::exec) fn merge(
@@ -226,24 +240,29 @@ impl Folding {
             .for_each(|pass| pass.reducer.merge_groups(states, into, others, from, self.row(pass)));
     }
 
-    /// A column of words for each output of the folds, with a row for each slot.
-    pub(super) fn finish(
+    /// A column of words for each output of the folds, with a row for each of the first `len` slots
+    /// or of those that are `listed`.
+    pub(in crate::exec) fn finish(
         &self,
         ctx: &Context,
         states: &[u64],
-        slots: &[u64],
+        listed: Option<&[u64]>,
+        len: usize,
     ) -> Result<Vec<Column>> {
-        ctx.sized_for(slots.len()).map(&self.outputs, |&(pass, result)| {
-            let (pass, mut vector) = (&self.passes[pass], Vector::default());
-            let (mut words, mut nulls) =
-                (ctx.scratch::<u64>(slots.len())?, NullBufferBuilder::new(slots.len()));
-            for (slots, words) in slots.chunks(MORSEL).zip(words.chunks_mut(MORSEL)) {
-                pass.reducer.finish_groups(states, self.row(pass), slots, result, &mut vector)?;
-                words.copy_from_slice(vector.words());
-                append_validity(&mut nulls, &vector);
+        ctx.sized_for(len).map(&self.outputs, |&(pass, result)| {
+            let (pass, mut words) = (&self.passes[pass], ctx.scratch::<u64>(len)?);
+            let mut nulls = NullBufferBuilder::new(len);
+            for (rows, words) in morsels(0..len).zip(words.chunks_mut(MORSEL)) {
+                ctx.check_cancelled()?;
+                let (states, slots) = match listed {
+                    Some(listed) => (states, Some(&listed[rows])),
+                    None => (&states[rows.start * self.empty.len()..], None),
+                };
+                let valid =
+                    pass.reducer.finish_groups(states, self.row(pass), slots, result, words)?;
+                append_bits(&mut nulls, &valid, words.len());
             }
-            let chunk =
-                Chunk::new(slots.len(), Values::Words(Width::Full, words.freeze()), nulls.build());
+            let chunk = Chunk::new(len, Values::Words(Width::Full, words.freeze()), nulls.build());
             Ok(Column::from_chunks(DataType::I64, None, [chunk]))
         })
     }

@@ -5,10 +5,12 @@
 //! key with many values needs neither, since its groups are [`clustered`].
 
 mod clustered;
+
 mod folding;
 pub(super) mod lists;
 mod merged;
 mod partitioned;
+mod shares;
 mod table;
 
 pub(super) use folding::Folding;
@@ -67,6 +69,16 @@ struct Reduced {
 /// So many fit the cache in any order.
 const FEW_GROUPS: usize = 16 << 10;
 
+/// So few are quicker in one table on one thread than in partitions.
+const ONE_TABLE_ROWS: usize = 256 << 10;
+
+/// Whether it pays to keep four bytes for each word below `domain`, instead of hashing.
+fn is_dense(ctx: &Context, rows: &Rows, domain: usize) -> bool {
+    const WORDS_PER_ROW: usize = 16;
+    const MOST_WORDS: usize = 256 << 20;
+    domain <= MOST_WORDS && (domain / WORDS_PER_ROW) as f64 <= rows.estimate(ctx)
+}
+
 /// A key's column, if it is sorted and its runs are short enough to share among threads.
 fn sorted_column(key: &Flow) -> Option<&Column> {
     const SAMPLES: usize = 32;
@@ -79,23 +91,29 @@ fn sorted_column(key: &Flow) -> Option<&Column> {
 
 pub(super) fn reduce(ctx: &Context, rows: &Rows, keys: &Packer, parts: &[Part]) -> Result<Groups> {
     let ctx = &ctx.sized_for(rows.range.len());
-    let mut folding = Folding::new(rows, keys, parts);
-    // Row numbers only find the keys of each group, and would slow a plain sum by a fifth.
-    if keys.keys.is_empty() && keys.words.is_empty() && folding.lists.is_empty() {
-        folding.flows[0] = Flow::constant(rows.range.start as i64);
-    }
+    let folding = Folding::new(rows, keys, parts);
     let has_many = rows.range.len().min(keys.domain().unwrap_or(usize::MAX)) > FEW_GROUPS;
+    let direct = keys.domain().filter(|&domain| merged::is_direct(ctx, rows, &folding, domain));
+    let dense = || keys.domain().filter(|&domain| is_dense(ctx, rows, domain));
     let reduced = match folding.lists.is_empty() {
-        true if has_many && let Some(key) = keys.keys.iter().find_map(sorted_column) => {
-            Some(clustered::reduce(ctx, rows, &folding, key, keys.keys.len() == 1)?)
+        false => partitioned::reduce(ctx, rows, &folding, dense())?,
+        _ if has_many && let Some(key) = keys.keys.iter().find_map(sorted_column) => {
+            clustered::by_sorted(ctx, rows, &folding, key, keys.keys.len() == 1)?
         }
-        true => merged::reduce(ctx, rows, &folding, keys.domain())?,
-        false => None,
+        _ if direct.is_none()
+            && let Some(domain) = dense() =>
+        {
+            match rows.range.len() {
+                ..ONE_TABLE_ROWS => clustered::whole(ctx, rows, &folding, domain)?,
+                _ => partitioned::reduce(ctx, rows, &folding, Some(domain))?,
+            }
+        }
+        _ => match merged::reduce(ctx, rows, &folding, direct)? {
+            Some(reduced) => reduced,
+            None => partitioned::reduce(ctx, rows, &folding, None)?,
+        },
     };
-    let Reduced { len, first_rows, outputs } = match reduced {
-        Some(reduced) => reduced,
-        None => partitioned::reduce(ctx, rows, &folding)?,
-    };
+    let Reduced { len, first_rows, outputs } = reduced;
     Ok(Groups { rows: Rows::all(len), first_rows, results: folding.results(&outputs) })
 }
 
@@ -117,8 +135,9 @@ pub(super) fn run(
 
     let mut lowering = run.lowering(&input);
     let key_flows = lowering.all(keys.iter().map(|(_, expr)| *expr))?;
-    let packed = Packer::for_equality(&key_flows);
-    let mut recipe = Recipe::new(run, &mut lowering, &input.rows, &packed, aggregates)?;
+    let packed = Packer::for_equality(&run.ctx, &key_flows);
+    let mut recipe =
+        Recipe::new(run, &mut lowering, &input.rows, &packed, keys.is_empty(), aggregates)?;
     let least_rank =
         (!ranks.is_empty()).then(|| recipe.add(Part::Fold(FoldKind::LeastPair, ranks.clone())));
     let groups = reduce(&run.ctx, &input.rows, &packed, &recipe.parts)?;
@@ -140,7 +159,7 @@ pub(super) fn run(
 
 pub(super) fn distinct(run: &Run, input: Stream, keys: &[ExprId]) -> Result<Stream> {
     let input = input.in_order(&run.ctx)?;
-    let keys = Packer::for_equality(&run.lowering(&input).all(keys.iter().copied())?);
+    let keys = Packer::for_equality(&run.ctx, &run.lowering(&input).all(keys.iter().copied())?);
     let groups = reduce(&run.ctx, &input.rows, &keys, &[])?;
     input.only(&run.ctx, groups.first_rows)
 }

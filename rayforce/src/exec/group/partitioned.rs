@@ -1,4 +1,4 @@
-//! Scatters the rows by the hash of their key, then reduces each partition alone, in cache.
+//! Scatters the rows by their key, then reduces each partition alone, in cache.
 
 use std::ops::Range;
 
@@ -6,54 +6,62 @@ use hashbrown::HashSet;
 
 use super::Reduced;
 use super::folding::{Folding, List};
-use super::table::{Found, GroupTable};
+use super::shares::{self, Share};
+use super::table::GroupTable;
 use crate::data::word::Width;
-use crate::data::{Column, ColumnBuilder, DataType, morsels};
-use crate::exec::flow::{Flow, Mover};
-use crate::exec::partition::{partition_bits, piece_ranges, split};
-use crate::exec::sort::{check_row_limit, row_numbers};
+use crate::data::{Column, ColumnBuilder, DataType, MORSEL, morsels};
+use crate::exec::partition::{Spread, partition_bits, piece_ranges, split};
+use crate::exec::sort::check_row_limit;
 use crate::exec::stream::Rows;
 use crate::kernel::hash::Hasher;
 use crate::kernel::scatter::{Piece, assign_places, bucket_len, collect_bucket, scatter};
-use crate::runtime::{Context, Result, Scratch};
+use crate::runtime::{Context, Pile, Result, Scratch};
 
-struct Partition {
-    first_rows: Scratch<u32>,
-    /// How many of its groups were first met before each piece, then in all.
-    met_before: Vec<usize>,
-    outputs: Vec<Column>,
-}
-
-pub(super) fn reduce(ctx: &Context, rows: &Rows, folding: &Folding) -> Result<Reduced> {
-    let bits = if folding.key_words == 0 { 0 } else { partition_bits(rows.range.len()) };
-    let piece_ranges = piece_ranges(rows);
-    let pieces = split(ctx, rows, &folding.flows, folding.key_words, Hasher::new(), bits)?;
+/// A key that is `dense` below some number is cut into ranges, and needs no hashing.
+pub(super) fn reduce(
+    ctx: &Context,
+    rows: &Rows,
+    folding: &Folding,
+    dense: Option<usize>,
+) -> Result<Reduced> {
+    let word_bits = dense.map(|domain| domain.next_power_of_two().ilog2());
+    let bits = partition_bits(ctx, rows.range.len()).min(if folding.key_words == 0 {
+        0
+    } else {
+        word_bits.unwrap_or(u32::MAX)
+    });
+    let spread = match word_bits {
+        Some(word_bits) if folding.key_words > 0 => Spread::AboveBit(word_bits - bits),
+        _ => Spread::Hashed(Hasher::new()),
+    };
+    let (piece_ranges, flows) =
+        (piece_ranges(ctx, rows), [&folding.flows[..], &[rows.numbers()]].concat());
+    let pieces = split(ctx, rows, &flows, folding.key_words, spread, bits)?;
     check_row_limit((0..1 << bits).map(|bucket| bucket_len(&pieces, bucket)).sum())?;
-    let start = || Ok(Buffers::default());
-    let (_, partitions) = ctx.map_with(0..1 << bits, start, |buffers, bucket| {
+    let start = || {
+        let table = match spread {
+            _ if folding.key_words == 0 => GroupTable::direct(ctx, folding, 1, 0)?,
+            Spread::AboveBit(bit) => GroupTable::numbered(ctx, folding, 1 << bit, 1 << bit)?,
+            Spread::Hashed(_) => {
+                GroupTable::hashed(ctx, folding, rows.range.len().min(2 * MORSEL))?
+            }
+        };
+        let (groups, words, seen) = Default::default();
+        Ok(Buffers { table, groups, words, seen })
+    };
+    let (_, shares) = ctx.map_with(0..1 << bits, start, |buffers, bucket| {
         buffers.reduce(&ctx.serial(), folding, &pieces, &piece_ranges, bucket)
     })?;
     drop(pieces);
-
-    let (order, first_rows) = interleave(ctx, &partitions, &piece_ranges)?;
-    let len = if folding.key_words == 0 { 1 } else { order.len() };
-    let order = Flow::column(row_numbers(order));
-    let mut mover = Mover::new(ctx, &order, len);
-    let outputs = (0..partitions[0].outputs.len()).map(|output| {
-        let pieces: Vec<Column> =
-            partitions.iter().map(|partition| partition.outputs[output].clone()).collect();
-        let all = Flow::column(pieces[0].chain(ctx, &pieces[1..])?);
-        if bits == 0 { Ok(all) } else { mover.apply(&all) }
-    });
-    Ok(Reduced { len, first_rows, outputs: outputs.collect::<Result<_>>()? })
+    let reduced = shares::interleave(ctx, shares, &piece_ranges)?;
+    Ok(Reduced { len: if folding.key_words == 0 { 1 } else { reduced.len }, ..reduced })
 }
 
 /// One thread's working memory.
-#[derive(Default)]
 struct Buffers {
-    found: Found,
+    table: GroupTable,
     /// Each row's group, if there are lists to make.
-    groups: Vec<u32>,
+    groups: Pile<u32>,
     words: Scratch<u64>,
     seen: HashSet<i64>,
 }
@@ -66,48 +74,39 @@ impl Buffers {
         pieces: &[Piece],
         ranges: &[Range<usize>],
         bucket: usize,
-    ) -> Result<Partition> {
-        // Hashing spreads the groups evenly, so the last partition tells how many to expect.
-        let expected =
-            self.found.rows.len() * 9 / 8 + bucket_len(pieces, bucket).min(crate::data::MORSEL);
-        let mut table = match folding.key_words {
-            0 => GroupTable::direct(ctx, folding, 1, 0)?,
-            _ => GroupTable::hashed(ctx, folding, expected)?,
-        };
-        let Buffers { found, groups, .. } = self;
-        found.slots.clear();
-        found.rows.clear();
+    ) -> Result<Share> {
+        let Buffers { table, groups, .. } = self;
+        // The last partition tells about how many groups to expect.
+        let mut first_rows = Pile::with_room(ctx, table.slots() * 9 / 8)?;
+        table.clear();
         groups.clear();
         let mut met_before = vec![0];
-        for piece in pieces {
+        for (piece, range) in pieces.iter().zip(ranges) {
             ctx.check_cancelled()?;
+            pieces.get(met_before.len() + 1).inspect(|later| later.prefetch(bucket));
             for rows in morsels(0..piece.places(bucket).len()) {
-                let slots = table.absorb(
-                    ctx,
-                    folding,
-                    &|flow| &piece.run(flow, bucket)[rows.clone()],
-                    found,
-                )?;
-                match slots {
+                let batch = |flow| &piece.run(flow, bucket)[rows.clone()];
+                let absorbed = table.absorb(ctx, folding, rows.len(), &batch)?;
+                let numbers = batch(folding.flows.len());
+                let offsets =
+                    absorbed.new.iter().map(|lane| (numbers[lane] as usize - range.start) as u32);
+                first_rows.extend(ctx, absorbed.new.count(), offsets)?;
+                match absorbed.slots {
                     _ if folding.lists.is_empty() => {}
-                    Some(slots) => groups.extend(slots.iter().map(|&slot| slot as u32)),
-                    None => groups.resize(groups.len() + rows.len(), 0),
+                    Some(slots) => {
+                        groups.extend(ctx, rows.len(), slots.iter().map(|&slot| slot as u32))?
+                    }
+                    None => groups.grow(ctx, rows.len())?.fill(0),
                 }
             }
-            met_before.push(found.rows.len());
+            met_before.push(first_rows.len());
         }
-        let mut first_rows = ctx.scratch(found.rows.len())?;
-        for (met, range) in met_before.windows(2).zip(ranges) {
-            let pairs = first_rows[met[0]..met[1]].iter_mut().zip(&found.rows[met[0]..]);
-            pairs.for_each(|(offset, &row)| *offset = (row as usize - range.start) as u32);
-        }
-
-        let slots = if folding.key_words == 0 { &[0][..] } else { &found.slots };
-        let mut outputs = folding.finish(ctx, &table.states, slots)?;
+        let count = table.slots();
+        let mut outputs = folding.finish(ctx, &table.states, None, count)?;
         for list in &folding.lists {
-            outputs.push(self.list(ctx, list, pieces, bucket, table.slots())?);
+            outputs.push(self.list(ctx, list, pieces, bucket, count)?);
         }
-        Ok(Partition { first_rows, met_before, outputs })
+        Ok(Share { first_rows, met_before, outputs })
     }
 
     fn list(
@@ -118,18 +117,7 @@ impl Buffers {
         bucket: usize,
         count: usize,
     ) -> Result<Column> {
-        let mut places = ctx.copy_of(&self.groups)?;
-        if let Some(present) = list.present {
-            // Skipped rows go to a group past the last.
-            collect_bucket(ctx, pieces, present, bucket, &mut self.words)?;
-            let skipped = places.iter_mut().zip(&*self.words).filter(|(_, present)| **present == 0);
-            ctx.each(skipped, |(group, _)| *group = count as u32)?;
-        }
-        let starts = assign_places(ctx, &mut places, count + 1)?;
-        collect_bucket(ctx, pieces, list.values, bucket, &mut self.words)?;
-        let mut grouped = ctx.scratch::<u64>(self.words.len())?;
-        scatter(ctx, &self.words, &places, &mut grouped)?;
-
+        let (starts, mut grouped) = self.grouped(ctx, list, pieces, bucket, count)?;
         let Some(summary) = list.summary else {
             let items = Column::from_words(DataType::I64, Width::Full, grouped.freeze());
             return Ok(Column::from_lists(
@@ -147,53 +135,31 @@ impl Buffers {
         }
         Ok(results.finish())
     }
-}
 
-/// Puts the partitions' groups in order of first row: their places in the chain of all partitions,
-/// and those rows. The groups that one piece first met are one run in each partition.
-fn interleave(
-    ctx: &Context,
-    partitions: &[Partition],
-    ranges: &[Range<usize>],
-) -> Result<(Scratch<u32>, Column)> {
-    const NONE: u32 = u32::MAX;
-    let count = partitions.iter().map(|partition| partition.first_rows.len()).sum();
-    let (mut order, mut first_rows) = (ctx.scratch::<u32>(count)?, ctx.scratch::<i64>(count)?);
-    let (mut order_left, mut rows_left) = (&mut *order, &mut *first_rows);
-    let tasks = ranges.iter().enumerate().filter_map(|(piece, range)| {
-        let met = partitions
-            .iter()
-            .map(|partition| partition.met_before[piece + 1] - partition.met_before[piece])
-            .sum();
-        Some((piece, range, order_left.split_off_mut(..met)?, rows_left.split_off_mut(..met)?))
-            .filter(|_| met > 0)
-    });
-    ctx.map_with(
-        tasks,
-        || Ok(Scratch::default()),
-        |by_row, (piece, range, order, first_rows)| {
-            by_row.reuse(ctx, range.len())?;
-            let (by_row, mut base) = (&mut **by_row, 0);
-            by_row.fill(NONE);
-            for Partition { first_rows, met_before, .. } in partitions {
-                let met = met_before[piece]..met_before[piece + 1];
-                first_rows[met.clone()]
-                    .iter()
-                    .zip(met)
-                    .for_each(|(&row, group)| by_row[row as usize] = (base + group) as u32);
-                base += first_rows.len();
-            }
-            let mut at = 0;
-            for (&group, row) in by_row.iter().zip(range.clone()) {
-                let (Some(place), Some(first_row)) = (order.get_mut(at), first_rows.get_mut(at))
-                else {
-                    break;
-                };
-                (*place, *first_row) = (group, row as i64);
-                at += usize::from(group != NONE);
-            }
-            Ok(())
-        },
-    )?;
-    Ok((order, Column::from_words(DataType::I64, Width::Full, first_rows.freeze())))
+    /// Where each group's words start, and the words.
+    fn grouped(
+        &mut self,
+        ctx: &Context,
+        list: &List,
+        pieces: &[Piece],
+        bucket: usize,
+        count: usize,
+    ) -> Result<(Scratch<u32>, Scratch<u64>)> {
+        let mut grouped = ctx.scratch::<u64>(self.groups.len())?;
+        if count == 1 && list.present.is_none() {
+            collect_bucket(ctx, pieces, list.values, bucket, &mut grouped)?;
+            return Ok((ctx.copy_of(&[0, grouped.len() as u32])?, grouped));
+        }
+        let mut places = ctx.copy_of(&self.groups)?;
+        if let Some(present) = list.present {
+            // Skipped rows go to a group past the last.
+            collect_bucket(ctx, pieces, present, bucket, &mut self.words)?;
+            let skipped = places.iter_mut().zip(&*self.words).filter(|(_, present)| **present == 0);
+            ctx.each(skipped, |(group, _)| *group = count as u32)?;
+        }
+        let starts = assign_places(ctx, &mut places, count + 1)?;
+        collect_bucket(ctx, pieces, list.values, bucket, &mut self.words)?;
+        scatter(ctx, &self.words, &places, &mut grouped)?;
+        Ok((starts, grouped))
+    }
 }

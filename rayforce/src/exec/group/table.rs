@@ -1,26 +1,32 @@
 //! One thread's groups: a slot for each key, and a row of state in each slot.
 
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
 use super::folding::{Batch, Folding};
-use crate::data::MORSEL;
+use crate::data::{LANES, MORSEL, Mask, Register};
 use crate::kernel::hash::KeyTable;
+use crate::kernel::loops;
+use crate::runtime::hints::prefetch;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch};
 
 const FEW_SLOTS: usize = 32;
 const TURNS: usize = 8;
+const UNNUMBERED: u32 = u32::MAX;
+/// More words of state than this seldom stay in the cache.
+const CACHED_WORDS: usize = 512 << 10;
 
 pub(super) struct GroupTable {
     pub(super) index: Index,
     pub(super) states: Scratch<u64>,
     /// The slots that have a state.
     ready: usize,
-    numbers: Vec<u64>,
-    /// Whether the last morsel had no new key.
-    was_known: bool,
+    numbers: Register,
 }
 
+/// All but the first give slots in order of first appearance.
 pub(super) enum Index {
     /// A key's word is its slot.
     /// Rows take turns among `copies` of the slots, so that with few keys a row seldom waits for
@@ -30,16 +36,19 @@ pub(super) enum Index {
         unseen: usize,
         copies: usize,
     },
+    /// The slot of each word, by its low bits. No two words have the same.
+    Numbered(Scratch<u32>),
     Hashed(KeyTable),
     /// Equal keys, of one word, are adjacent. It holds the latest.
     Runs(Option<u64>),
 }
 
-/// Groups that a table met for the first time, in row order.
-#[derive(Default)]
-pub(super) struct Found {
-    pub(super) slots: Vec<u64>,
-    pub(super) rows: Vec<i64>,
+/// What became of a batch of rows.
+pub(super) struct Absorbed<'a> {
+    /// None if all are in slot 0.
+    pub(super) slots: Option<&'a [u64]>,
+    /// The lanes that are the first of their groups.
+    pub(super) new: Mask,
 }
 
 impl GroupTable {
@@ -51,7 +60,8 @@ impl GroupTable {
     ) -> Result<GroupTable> {
         let takes_turns = folding.key_words > 0 && slots <= FEW_SLOTS && rows >= TURNS * MORSEL;
         let copies = if takes_turns && folding.empty.len() <= MORSEL { TURNS } else { 1 };
-        let unseen = slots - folding.flows[0].bounds().min.clamp(0, slots as i64 - 1) as usize;
+        let least = folding.flows[..folding.key_words].first().map_or(0, |word| word.bounds().min);
+        let unseen = slots - least.clamp(0, slots as i64 - 1) as usize;
         let mut table =
             GroupTable::new(Index::Direct { seen: ctx.filled(slots, 0)?, unseen, copies });
         table.prepare(ctx, folding, slots * copies)?;
@@ -68,8 +78,29 @@ impl GroupTable {
         }
     }
 
+    /// For words that differ by less than `domain`, with room for `expected` groups.
+    pub(super) fn numbered(
+        ctx: &Context,
+        folding: &Folding,
+        domain: usize,
+        expected: usize,
+    ) -> Result<GroupTable> {
+        let table =
+            GroupTable::new(Index::Numbered(ctx.filled(domain.next_power_of_two(), UNNUMBERED)?));
+        table.with_room(ctx, folding, expected)
+    }
+
     pub(super) fn hashed(ctx: &Context, folding: &Folding, capacity: usize) -> Result<GroupTable> {
-        Ok(GroupTable::new(Index::Hashed(KeyTable::new(ctx, folding.key_words, capacity)?)))
+        let table =
+            GroupTable::new(Index::Hashed(KeyTable::new(ctx, folding.key_words, capacity)?));
+        table.with_room(ctx, folding, capacity)
+    }
+
+    fn with_room(self, ctx: &Context, folding: &Folding, groups: usize) -> Result<GroupTable> {
+        Ok(GroupTable {
+            states: ctx.scratch((groups * folding.empty.len()).min(CACHED_WORDS))?,
+            ..self
+        })
     }
 
     pub(super) fn runs() -> GroupTable {
@@ -77,13 +108,19 @@ impl GroupTable {
     }
 
     fn new(index: Index) -> GroupTable {
-        GroupTable {
-            index,
-            states: Scratch::default(),
-            ready: 0,
-            numbers: Vec::new(),
-            was_known: false,
+        GroupTable { index, states: Scratch::default(), ready: 0, numbers: Register::default() }
+    }
+
+    /// Forgets its groups, unless it is direct, and keeps its memory.
+    pub(super) fn clear(&mut self) {
+        match &mut self.index {
+            _ if self.ready == 0 => {}
+            Index::Direct { .. } => return,
+            Index::Numbered(slots) => slots.fill(UNNUMBERED),
+            Index::Hashed(table) => table.clear(),
+            Index::Runs(latest) => *latest = None,
         }
+        self.ready = 0;
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -98,96 +135,104 @@ impl GroupTable {
             larger[..done].copy_from_slice(&self.states[..done]);
             self.states = larger;
         }
-        let fresh = &mut self.states[done..slots * stride];
-        match folding.empty[..] {
-            [first, ..] if folding.empty.iter().all(|&word| word == first) => fresh.fill(first),
-            _ => fresh
-                .chunks_mut(stride.max(1))
-                .for_each(|state| state.copy_from_slice(&folding.empty)),
-        }
+        folding.write_empty(&mut self.states[done..slots * stride]);
         self.ready = slots;
         Ok(())
     }
 
-    /// Adds at most a morsel of rows. Gives their slots, or none if there are no keys.
+    /// Adds `len` rows, at most a morsel.
     pub(super) fn absorb<'b>(
         &'b mut self,
         ctx: &Context,
         folding: &Folding,
+        len: usize,
         batch: &Batch<'b>,
-        found: &mut Found,
-    ) -> Result<Option<&'b [u64]>> {
-        let rows = batch(folding.key_words);
-        debug_assert!(rows.len() <= MORSEL);
-        let slots = match &mut self.index {
+    ) -> Result<Absorbed<'b>> {
+        let (numbers, before) = (&mut self.numbers.words_mut()[..len], self.ready);
+        let new = match &mut self.index {
             Index::Direct { seen, unseen, copies } => {
                 let slots = (folding.key_words > 0).then(|| batch(0));
-                let seen = &mut **seen;
-                let are_known = |slots: &[u64]| {
-                    slots.iter().fold(1, |all, &slot| all & seen[slot as usize]) == 1
-                };
-                // At first nearly every morsel has a new key, and checking would be wasted.
-                if *unseen > 0 && !(self.was_known && slots.is_some_and(are_known)) {
-                    let before = found.slots.len();
-                    let most = rows.len().min(*unseen);
-                    found.slots.reserve(most);
-                    found.rows.reserve(most);
-                    for (&slot, &row) in slots.unwrap_or(&[0]).iter().zip(rows) {
-                        if seen[slot as usize] == 0 {
-                            seen[slot as usize] = 1;
-                            found.slots.push(slot);
-                            found.rows.push(row as i64);
-                            if found.slots.len() == before + most {
-                                break;
-                            }
-                        }
-                    }
-                    *unseen -= found.slots.len() - before;
-                    self.was_known = found.slots.len() == before;
-                }
-                match slots.filter(|_| *copies > 1) {
-                    Some(slots) => {
-                        self.numbers.resize(slots.len(), 0);
-                        let (turns, size) =
-                            (self.numbers.iter_mut().zip(slots).enumerate(), seen.len());
-                        vectorized!(turns.for_each(
-                            |(lane, (turn, slot))| *turn = slot + (lane % TURNS * size) as u64
-                        ));
-                        Some(&self.numbers[..])
-                    }
-                    None => slots,
-                }
+                let new = first_sights(slots.unwrap_or(&[0]), seen, unseen);
+                let turns = slots.filter(|_| *copies > 1).map(|slots| {
+                    let (turns, size) =
+                        (numbers.iter_mut().zip(slots).zip(&LANES), seen.len() as u16);
+                    vectorized!(turns.for_each(|((number, slot), lane)| {
+                        *number = slot + u64::from(lane % TURNS as u16 * size)
+                    }));
+                    &*numbers
+                });
+                folding.update(&mut self.states, turns.or(slots), batch);
+                return Ok(Absorbed { slots, new });
             }
+            Index::Numbered(slots) => number_words(batch(0), slots, before, numbers),
             Index::Hashed(table) => {
                 let keys: SmallVec<[&[u64]; 4]> = (0..folding.key_words).map(batch).collect();
-                let before = table.len() as u64;
-                self.numbers.resize(rows.len(), 0);
-                table.number(ctx, &keys, &mut self.numbers, |lane| {
-                    found.rows.push(rows[lane] as i64)
-                })?;
-                let after = table.len();
-                found.slots.extend(before..after as u64);
-                self.prepare(ctx, folding, after)?;
-                Some(&self.numbers[..])
+                table.number(ctx, &keys, numbers)?
             }
-            Index::Runs(latest) => {
-                let (keys, before) = (batch(0), self.ready);
-                let (mut previous, mut count) = (latest.unwrap_or(!keys[0]), before);
-                self.numbers.resize(rows.len(), 0);
-                found.rows.resize(before + rows.len(), 0);
-                for ((slot, &key), &row) in self.numbers.iter_mut().zip(keys).zip(rows) {
-                    found.rows[count] = row as i64;
-                    count += usize::from(std::mem::replace(&mut previous, key) != key);
-                    *slot = count as u64 - 1;
-                }
-                *latest = Some(previous);
-                found.rows.truncate(count);
-                found.slots.extend(before as u64..count as u64);
-                self.prepare(ctx, folding, count)?;
-                Some(&self.numbers[..])
-            }
+            Index::Runs(latest) => number_runs(batch(0), latest, before, numbers),
         };
-        folding.update(&mut self.states, slots, batch);
-        Ok(slots)
+        self.prepare(ctx, folding, before + new.count())?;
+        let slots = (self.ready > 1).then(|| &self.numbers.words()[..len]);
+        let (states, stride) = (&mut *self.states, folding.empty.len());
+        if self.ready * stride > CACHED_WORDS {
+            slots.into_iter().flatten().for_each(|&slot| prefetch(states, slot as usize * stride));
+        }
+        folding.update(states, slots, batch);
+        Ok(Absorbed { slots, new })
     }
+}
+
+impl Absorbed<'_> {
+    /// The slot of each new group.
+    pub(super) fn new_slots(&self) -> impl Iterator<Item = u64> {
+        self.new.iter().map(|lane| self.slots.map_or(0, |slots| slots[lane]))
+    }
+}
+
+fn first_sights(slots: &[u64], seen: &mut [u8], unseen: &mut usize) -> Mask {
+    let mut new = Mask::NONE;
+    let (groups, rest) = slots.as_chunks::<8>();
+    let mut note = |seen: &mut [u8], start: usize, slots: &[u64]| {
+        let is_new = |&slot: &u64| 1 - std::mem::replace(&mut seen[slot as usize], 1);
+        let bits = slots.iter().map(is_new).zip(0..).fold(0, |bits, (new, at)| bits | new << at);
+        new.0[start / 64] |= u64::from(bits) << (start % 64);
+        bits.count_ones() as usize
+    };
+    for (group, slots) in groups.iter().enumerate() {
+        if *unseen == 0 {
+            break;
+        }
+        if slots.iter().fold(1, |all, &slot| all & seen[slot as usize]) == 0 {
+            *unseen -= note(seen, 8 * group, slots);
+        }
+    }
+    if !rest.is_empty() {
+        *unseen -= note(seen, 8 * groups.len(), rest);
+    }
+    new
+}
+
+fn number_words(words: &[u64], slots: &mut [u32], known: usize, numbers: &mut [u64]) -> Mask {
+    let (last, mut count) = (slots.len().checked_sub(1).expect("there are slots"), known as u32);
+    let mut are_new = [false; MORSEL];
+    for ((&word, number), is_new) in words.iter().zip(numbers).zip(&mut are_new) {
+        let slot = &mut slots[word as usize & last];
+        *is_new = *slot == UNNUMBERED;
+        *slot = select_unpredictable(*is_new, count, *slot);
+        (*number, count) = ((*slot).into(), count + u32::from(*is_new));
+    }
+    Mask::of_items(&are_new, |is_new| is_new)
+}
+
+fn number_runs(words: &[u64], latest: &mut Option<u64>, known: usize, numbers: &mut [u64]) -> Mask {
+    let before = latest.replace(words[words.len() - 1]);
+    let (mut new, mut slot) = (Mask::NONE, (known as u64).wrapping_sub(1));
+    new.set(0, before != Some(words[0]));
+    new.splice(1, &loops::test(&words[1..], &words[..words.len() - 1], |a, b| a != b));
+    let mut previous = before.unwrap_or(!words[0]);
+    for (number, &word) in numbers.iter_mut().zip(words) {
+        slot = slot.wrapping_add(u64::from(std::mem::replace(&mut previous, word) != word));
+        *number = slot;
+    }
+    new
 }

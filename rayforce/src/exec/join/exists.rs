@@ -3,7 +3,7 @@
 use rayforce_syntax::Builtin;
 
 use super::pairs::Candidates;
-use super::{Matches, Paired, index, key_flows};
+use super::{Matches, Paired, all_hold, index, key_flows};
 use crate::data::word::Width;
 use crate::data::{Column, DataType};
 use crate::exec::collect::collect;
@@ -18,27 +18,26 @@ const ROUND_PAIRS: usize = 4 << 20;
 /// With more pairs than this for each row of the two sides, it may pay to sort the right one.
 const PAIRS_PER_ROW: u64 = 32;
 
-/// Never null.
+/// The filters that keep the rows with a match.
 pub(super) fn run(
     run: &Run,
     left: &Stream,
     right: Stream,
     join: &Matching,
     nulls_match: bool,
-) -> Result<Flow> {
+) -> Result<Vec<Flow>> {
     let (ctx, right) = (&run.ctx, right.compacted(&run.ctx)?);
     if !join.conditions.is_empty() {
-        return with_conditions(run, left, &right, join);
+        return Ok(vec![with_conditions(run, left, &right, join)?]);
     }
     let mut slots = index(run, left, &right, &join.keys)?;
-    let found =
-        slots.occupy(ctx)?.found.map_or_else(|| Flow::constant(true), |found| found.or_else(false));
+    let found = slots.occupy(ctx)?.filters;
     if nulls_match {
         let [ours, theirs] =
             [(left, 0), (&right, 1)].map(|(side, end)| key_flows(run, side, &join.keys, end));
         let null_rows = Rows { filters: vec![theirs?[0].is_null()], ..right.rows.clone() };
         if collect(ctx, &null_rows, &[])?.1 > 0 {
-            return Ok(Flow::apply(Builtin::Or, &[&found, &ours?[0].is_null()]));
+            return Ok(vec![Flow::apply(Builtin::Or, &[&all_hold(&found), &ours?[0].is_null()])]);
         }
     }
     Ok(found)
@@ -62,20 +61,18 @@ fn with_conditions(run: &Run, left: &Stream, right: &Stream, join: &Matching) ->
         matches.candidates(ctx, &rows)
     };
     let all = candidates_in(right)?;
-    let pairs: u64 = all.runs.iter().map(|[start, end]| u64::from(end - start)).sum();
+    let pairs: u64 = all.runs().iter().map(|[start, end]| u64::from(end - start)).sum();
     if pairs > PAIRS_PER_ROW * (all.runs.len() + right.rows.range.len()) as u64
         && let Some(sorted) = by_operand(run, left, right, &on_pairs)?
     {
         let at_end = |end: fn([u32; 2]) -> [u32; 2]| {
-            let mut ends = candidates_in(&sorted)?;
-            ends.runs.iter_mut().for_each(|run| *run = end(*run));
-            search(run, left, &sorted, ends, &on_pairs)
+            search(run, left, &sorted, candidates_in(&sorted)?, end, &on_pairs)
         };
         let (least, greatest) =
             (at_end(|[start, _]| [start, start + 1])?, at_end(|[_, end]| [end - 1, end])?);
         return Ok(Flow::apply(Builtin::Or, &[&least, &greatest]));
     }
-    search(run, left, right, all, &on_pairs)
+    search(run, left, right, all, |run| run, &on_pairs)
 }
 
 fn reads_only(run: &Run, expr: ExprId, side: &Stream) -> bool {
@@ -112,31 +109,33 @@ fn by_operand(
 }
 
 /// Tests each row's candidates in rounds of doubling size, and stops at its first match. So a
-/// repeated key costs only as much as it must.
+/// repeated key costs only as much as it must. `part` says which of a run to test.
 fn search(
     run: &Run,
     left: &Stream,
     right: &Stream,
     mut waiting: Candidates,
+    part: fn([u32; 2]) -> [u32; 2],
     conditions: &[ExprId],
 ) -> Result<Flow> {
     let ctx = &run.ctx;
     let (mut found, mut width) = (ctx.filled(left.rows.range.end, 0_u8)?, 2_u32);
-    while !waiting.runs.is_empty() {
-        let mut runs = ctx.scratch(waiting.runs.len())?;
-        for (tested, [start, end]) in runs.iter_mut().zip(&mut *waiting.runs) {
+    let mut untested = ctx.copy_of(waiting.runs())?;
+    untested.iter_mut().for_each(|run| *run = part(*run));
+    while !untested.is_empty() {
+        let mut runs = ctx.scratch::<[u32; 2]>(untested.len())?;
+        for (tested, [start, end]) in runs.iter_mut().zip(&mut *untested) {
             *tested = [*start, start.saturating_add(width).min(*end)];
             *start = tested[1];
         }
-        let pairs =
-            Candidates { numbers: waiting.numbers.clone(), runs, stored: waiting.stored.clone() }
-                .pairs(ctx)?;
+        waiting.runs = runs.freeze().into();
+        let pairs = waiting.pairs(ctx)?;
         let matching = Paired::of_pairs(run, left, right, &pairs)?.filtered(run, conditions)?;
         let matched =
             matching.stream.rows.column(ctx, &pairs.candidate)?.copy_words(ctx, Width::Full)?;
 
         let numbers = waiting.numbers.copy_words(ctx, Width::Full)?;
-        let (numbers, runs) = (bytemuck::cast_slice::<u8, i64>(&numbers), &mut *waiting.runs);
+        let (numbers, runs) = (bytemuck::cast_slice::<u8, i64>(&numbers), &mut *untested);
         for &candidate in bytemuck::cast_slice::<u8, usize>(&matched) {
             found[numbers[candidate] as usize] = 1;
             runs[candidate] = [0, 0];
@@ -148,7 +147,7 @@ fn search(
                 left_over.push(number);
             }
         }
-        waiting.runs.truncate(left_over.len());
+        untested.truncate(left_over.len());
         width = (2 * width).min((ROUND_PAIRS / left_over.len().max(1)).max(1) as u32);
         waiting.numbers = left_over.into();
     }

@@ -12,12 +12,13 @@ use crate::exec::program::Program;
 use crate::exec::sort::row_numbers;
 use crate::exec::stream::Rows;
 use crate::kernel::lookup::{self, MISSING};
+use crate::kernel::loops;
 use crate::kernel::scatter::assign_places;
 use crate::runtime::{Context, Result, shared};
 
 pub(super) struct Matches {
-    /// Whether a probing row has a match, unless all do. It may be null for false.
-    pub(super) found: Option<Flow>,
+    /// Keep the probing rows that have a match.
+    filters: Vec<Flow>,
     slot: Flow,
     table: Table,
 }
@@ -27,13 +28,13 @@ enum Table {
     None,
     /// Each slot's only row.
     One(Column),
-    /// The rows in slot order, and where each slot's start.
-    Many { rows: Column, starts: Vec<u32> },
+    /// The rows in slot order, then [`MISSING`]; and where each slot's start.
+    Many { rows: Column, starts: Column },
 }
 
 impl Matches {
     pub(super) fn new(ctx: &Context, mut slots: Slots) -> Result<Matches> {
-        let Occupancy { found, keys } = slots.occupy(ctx)?;
+        let Occupancy { filters, keys } = slots.occupy(ctx)?;
         let rows = Rows::all(slots.build_len);
         let table = if slots.are_rows() {
             Table::None
@@ -65,19 +66,18 @@ impl Matches {
             let mut places =
                 ctx.copy_of(&stored_slots(ctx, &rows, &slots.build, slots.count, slots.count)?)?;
             let starts = assign_places(ctx, &mut places, slots.count + 1)?;
-            let mut rows = ctx.scratch::<u32>(slots.build_len)?;
-            let in_order = &mut *rows;
-            ctx.each(places.iter().zip(0..), |(&place, row)| in_order[place as usize] = row)?;
-            Table::Many { rows: row_numbers(rows), starts }
+            let mut rows = crate::exec::window::inverse(ctx, &places, 1)?;
+            rows[slots.build_len] = MISSING as u32;
+            Table::Many { rows: row_numbers(rows), starts: row_numbers(starts) }
         };
-        Ok(Matches { found, slot: slots.probe, table })
+        Ok(Matches { filters, slot: slots.probe, table })
     }
 
     /// Those of these rows that have a match.
     pub(super) fn probe_rows(&self, rows: &Rows) -> Rows {
         Rows {
             range: rows.range.clone(),
-            filters: rows.filters.iter().chain(&self.found).cloned().collect(),
+            filters: rows.filters.iter().chain(&self.filters).cloned().collect(),
         }
     }
 
@@ -103,45 +103,36 @@ impl Matches {
             Table::None => slot,
             Table::One(rows) => Flow::gather(rows.clone(), &slot),
             Table::Many { rows, starts } => {
-                let starts =
-                    Column::from(Vec::from_iter(starts.iter().map(|&start| i64::from(start))));
-                Flow::gather(rows.clone(), &Flow::gather(starts, &slot))
+                Flow::gather(rows.clone(), &Flow::gather(starts.clone(), &slot))
             }
         })
     }
 
     fn where_found(&self, row: Flow) -> Flow {
-        match &self.found {
+        match self.filters.last() {
             Some(found) => Flow::kernel(lookup::only_where(), &[&row, found], DataType::I64),
             None => row,
         }
     }
 
-    /// The run of stored rows for each of `rows`, which all have a match.
+    /// The run of stored rows for each of `rows`. For one with no match, that is [`MISSING`] alone,
+    /// which only a table with repeated keys can give.
     pub(super) fn candidates(&self, ctx: &Context, rows: &Rows) -> Result<Candidates> {
-        let (columns, len) = collect(
-            ctx,
-            rows,
-            &[rows.numbers(), self.only_row().unwrap_or_else(|| self.slot.clone())],
-        )?;
-        let (numbers, slots) =
-            (columns[0].contiguous(ctx)?, columns[1].copy_words(ctx, Width::I32)?);
-        let (mut runs, slots) =
-            (ctx.scratch::<[u32; 2]>(len)?, bytemuck::cast_slice::<u8, u32>(&slots));
-        let pairs = runs.iter_mut().zip(slots);
-        let stored = match &self.table {
-            Table::Many { rows, starts } => {
-                ctx.each(pairs, |(run, &slot)| {
-                    *run = [starts[slot as usize], starts[slot as usize + 1]]
-                })?;
-                Some(rows.clone())
+        let (run, stored) = match (&self.table, self.only_row()) {
+            (Table::Many { rows, starts }, _) => {
+                let starts = starts.copy_words(ctx, Width::I32)?.into();
+                let run = lookup::run_in(starts, rows.len() as u32 - 1);
+                (Flow::kernel(run, &[&self.slot], DataType::I64), Some(rows.clone()))
             }
-            _ => {
-                ctx.each(pairs, |(run, &row)| *run = [row, row + 1])?;
-                None
+            (_, row) => {
+                let run = loops::map(|row: u64| [row as u32, (row as u32).wrapping_add(1)]);
+                (Flow::kernel(run, &Vec::from_iter(&row), DataType::I64), None)
             }
         };
-        Ok(Candidates { numbers, runs, stored })
+        let (columns, _) = collect(ctx, rows, &[rows.numbers(), run])?;
+        let (numbers, runs) =
+            (columns[0].contiguous(ctx)?, columns[1].copy_words(ctx, Width::Full)?);
+        Ok(Candidates { numbers, runs: runs.into(), stored })
     }
 }
 

@@ -41,19 +41,25 @@ pub(super) fn run(
     }
     match join.op {
         JoinOp::Scalar => scalar(run, left, right),
+        JoinOp::Sieve => sieve(run, left, right, &join.keys),
         JoinOp::Plain(kind @ (JoinKind::Left | JoinKind::Full)) => {
             outer::run(run, left, right, join, kind == JoinKind::Full)
         }
         op => {
             let found = exists::run(run, &left, right, join, nulls_can_match)?;
             match op {
-                JoinOp::Mark { column, .. } => _ = left.columns.insert(column, found),
-                JoinOp::Plain(JoinKind::Semi) => left.rows.filters.push(found),
-                _ => left.rows.filters.push(found.not()),
+                JoinOp::Mark { column, .. } => _ = left.columns.insert(column, all_hold(&found)),
+                JoinOp::Plain(JoinKind::Semi) => left.rows.filters.extend(found),
+                _ => left.rows.filters.push(all_hold(&found).not()),
             }
             Ok(left)
         }
     }
+}
+
+/// Whether a row passes all of a join's filters, of which the last implies the others. Never null.
+fn all_hold(filters: &[Flow]) -> Flow {
+    filters.last().map_or_else(|| Flow::constant(true), |found| found.or_else(false))
 }
 
 /// The flows of one side of some keys.
@@ -101,8 +107,22 @@ pub(super) fn pass_sideways(
     }
     let left = left.renumbered(&run.ctx)?;
     let flipped: Vec<_> = keys.iter().map(|&[a, b]| [b, a]).collect();
-    right.rows.filters.extend(index(run, &right, &left, &flipped)?.occupy(&run.ctx)?.found);
+    right.rows.filters.extend(index(run, &right, &left, &flipped)?.occupy(&run.ctx)?.filters);
     Ok((left, right))
+}
+
+fn sieve(run: &Run, mut left: Stream, right: Stream, keys: &[[ExprId; 2]]) -> Result<Stream> {
+    let (ctx, all) = (&run.ctx, left.rows.estimate(&run.ctx));
+    if right.rows.estimate(ctx) * SIDEWAYS_RATIO < all {
+        let mut matching = left.rows.clone();
+        matching
+            .filters
+            .extend(index(run, &left, &right.renumbered(ctx)?, keys)?.occupy(ctx)?.filters);
+        if 2.0 * matching.estimate(ctx) < all {
+            left.rows = matching;
+        }
+    }
+    Ok(left)
 }
 
 fn scalar(run: &Run, mut left: Stream, right: Stream) -> Result<Stream> {

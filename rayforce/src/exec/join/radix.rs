@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::data::{MORSEL, morsels};
 use crate::exec::flow::Flow;
-use crate::exec::partition::{partition_bits, split};
+use crate::exec::partition::{Spread, partition_bits, split};
 use crate::exec::sort::row_numbers;
 use crate::exec::stream::Rows;
 use crate::kernel::hash::{Hasher, KeyTable};
@@ -22,10 +22,10 @@ pub(super) fn slots(
     build_len: usize,
     build: &[Flow],
 ) -> Result<(Flow, Flow, usize)> {
-    let (hasher, bits, width) = (Hasher::new(), partition_bits(build_len), build.len());
+    let (hasher, bits, width) = (Hasher::new(), partition_bits(ctx, build_len), build.len());
     let scatter = |rows: &Rows, words: &[Flow]| {
         let rows = rows.clone().without_nulls(&[&words[0]]);
-        split(ctx, &rows, &[words, &[rows.numbers()]].concat(), width, hasher, bits)
+        split(ctx, &rows, &[words, &[rows.numbers()]].concat(), width, Spread::Hashed(hasher), bits)
     };
     let (build_pieces, probe_pieces) =
         (scatter(&Rows::all(build_len), build)?, scatter(probe_rows, probe)?);
@@ -38,7 +38,8 @@ pub(super) fn slots(
         let (mut table, mut first_rows) =
             (KeyTable::new(&ctx.serial(), width, len.min(64 * MORSEL))?, Vec::new());
         for_batches(&build_pieces, bucket, width, &mut |keys, rows, numbers| {
-            table.number(ctx, keys, numbers, |lane| first_rows.push(rows[lane] as u32))?;
+            first_rows
+                .extend(table.number(ctx, keys, numbers)?.iter().map(|lane| rows[lane] as u32));
             write(build_out, rows, numbers, &first_rows);
             Ok(())
         })?;
@@ -59,7 +60,8 @@ type Batch<'b> = dyn FnMut(&[&[u64]], &[u64], &mut [u64]) -> Result<()> + 'b;
 
 fn for_batches(pieces: &[Piece], bucket: usize, width: usize, batch: &mut Batch<'_>) -> Result<()> {
     let mut numbers = [0; MORSEL];
-    for piece in pieces {
+    for (at, piece) in pieces.iter().enumerate() {
+        pieces.get(at + 2).inspect(|later| later.prefetch(bucket));
         for rows in morsels(0..piece.places(bucket).len()) {
             let keys: SmallVec<[&[u64]; 4]> =
                 (0..width).map(|word| &piece.run(word, bucket)[rows.clone()]).collect();

@@ -9,7 +9,7 @@ use rayforce_syntax::Builtin;
 
 use super::radix;
 use crate::data::word::{Bounds, KeyMap, Width};
-use crate::data::{Column, DataType, Dictionary, Layout, Value};
+use crate::data::{Column, DataType, Dictionary, Layout, MORSEL, Value};
 use crate::exec::collect::collect;
 use crate::exec::flow::Flow;
 use crate::exec::keys::{Packer, order_key};
@@ -19,8 +19,9 @@ use crate::exec::stream::Rows;
 use crate::kernel::MAX_ARGS;
 use crate::kernel::exact::are_alike;
 use crate::kernel::hash::KeyTable;
-use crate::kernel::keys::{Digit, TextIds};
+use crate::kernel::keys::Digit;
 use crate::kernel::lookup::{self, Bitmap};
+use crate::kernel::text_ids::TextIds;
 use crate::runtime::{Context, Result};
 
 /// A bitmap of a range costs a bit for each slot, so it pays up to this many slots for each row.
@@ -37,12 +38,14 @@ pub(in crate::exec) struct Slots {
     pub(super) build_len: usize,
     /// How many slots have a row, if only those are ever probed.
     hashed: Option<usize>,
+    /// A cheap test that most probing rows with no match fail.
+    hint: Option<Flow>,
 }
 
 /// Which slots have a row of the stored side.
 pub(in crate::exec) struct Occupancy {
-    /// Whether a probing row has a match, unless all do. It may be null for false.
-    pub(super) found: Option<Flow>,
+    /// Keep the probing rows that have a match. The last would alone, but for a higher cost.
+    pub(super) filters: Vec<Flow>,
     pub(super) keys: usize,
 }
 
@@ -65,8 +68,10 @@ impl Slots {
             collect(ctx, &build_rows, &build)?.0.into_iter().map(Flow::column).collect();
 
         let room = (SLOTS_PER_ROW * (build_len + probe_rows.range.len() / 4)).clamp(64, MAX_SLOTS);
-        let direct =
-            |probe, build, count| Ok(Slots { probe, build, count, build_len, hashed: None });
+        let direct = |probe, build, count| {
+            Ok(Slots { probe, build, count, build_len, hashed: None, hint: None })
+        };
+        let mut hint = None;
         let (probe, build) = match (&probe[..], &build[..]) {
             ([], _) => return direct(Flow::constant(0_i64), Flow::constant(0_i64), 1),
             ([probe], [build]) if build.bounds().span() < room as u64 => {
@@ -86,23 +91,34 @@ impl Slots {
             }
             ([_], _) => (probe, build),
             _ => {
+                hint = sparsest_key(ctx, probe_rows, &probe, build_len, &build)?;
                 let ((probe, _), (build, domain)) =
                     (packed(&probe, &build), packed(&build, &build));
                 if let Some(count) = domain.filter(|&count| count <= room) {
-                    return direct(probe[0].clone(), build[0].clone(), count);
+                    return direct(probe[0].clone(), build[0].clone(), count)
+                        .map(|slots| Slots { hint, ..slots });
                 }
                 (probe, build)
             }
         };
         if build_len > UNPARTITIONED_KEYS || build.len() > MAX_ARGS {
-            let (probe, build, keys) = radix::slots(ctx, probe_rows, &probe, build_len, &build)?;
-            return Ok(Slots { probe, build, count: build_len, build_len, hashed: Some(keys) });
+            let mut rows = probe_rows.clone();
+            rows.filters.extend(hint);
+            let (probe, build, keys) = radix::slots(ctx, &rows, &probe, build_len, &build)?;
+            return Ok(Slots {
+                probe,
+                build,
+                count: build_len,
+                build_len,
+                hashed: Some(keys),
+                hint: None,
+            });
         }
         let (table, build) = number(ctx, build_len, &build)?;
         let count = table.len();
         let probe =
             Flow::kernel(lookup::find(table), &probe.iter().collect::<Vec<_>>(), DataType::I64);
-        Ok(Slots { probe, build, count, build_len, hashed: Some(count) })
+        Ok(Slots { probe, build, count, build_len, hashed: Some(count), hint })
     }
 
     /// Whether each stored row's slot is its own number.
@@ -114,9 +130,12 @@ impl Slots {
     pub(in crate::exec) fn occupy(&mut self, ctx: &Context) -> Result<Occupancy> {
         if let Some(keys) = self.hashed {
             let found = Flow::apply(Builtin::Ge, &[&self.probe, &Flow::constant(0_i64)]);
-            return Ok(Occupancy { found: Some(found), keys });
+            return Ok(Occupancy {
+                filters: self.hint.take().into_iter().chain([found]).collect(),
+                keys,
+            });
         }
-        let set = Arc::new(self.bitmap(ctx)?);
+        let set = bitmap(ctx, &Rows::all(self.build_len), &self.build, self.count)?;
         let keys = set.count();
         let (wanted, had) = (self.probe.bounds(), self.build.bounds());
         let all_match = !self.probe.nullable && had.covers(wanted) && had.span() < keys as u64;
@@ -134,35 +153,64 @@ impl Slots {
             }
             self.count = keys;
         }
-        Ok(Occupancy { found, keys })
+        Ok(Occupancy {
+            filters: self.hint.take().filter(|_| !all_match).into_iter().chain(found).collect(),
+            keys,
+        })
     }
+}
 
-    fn bitmap(&self, ctx: &Context) -> Result<Bitmap> {
-        let (rows, words) = (
-            Rows::all(self.build_len).without_nulls(&[&self.build]),
-            Bitmap::words_for(self.count),
-        );
-        // Each thread fills a whole bitmap, which pays only if the rows outnumber its words.
-        let ctx = ctx.sized_for(self.build_len.saturating_sub(words * ctx.threads()));
-        let program = Program::new(&rows.filters, [&self.build]);
-        let start = || Ok((program.machine(&ctx, self.build_len), ctx.filled(words, 0_u64)?));
-        let (threads, _) = ctx.map_with(rows.tasks(&ctx), start, |(machine, set), range| {
-            let set = &mut **set;
-            machine.run(range, &mut |morsel| {
-                morsel
-                    .output(0)
-                    .words::<usize>()
-                    .iter()
-                    .for_each(|slot| set[slot / 64] |= 1 << (slot % 64));
-                Ok(())
-            })
-        })?;
-        let union = threads.into_iter().map(|(_, set)| set).reduce(|mut all, more| {
-            all.iter_mut().zip(&*more).for_each(|(all, more)| *all |= more);
-            all
-        });
-        union.map_or_else(|| ctx.filled(words, 0), Ok).map(Bitmap)
+/// The values that a flow has in these rows. Each is null or below `count`.
+pub(super) fn bitmap(
+    ctx: &Context,
+    rows: &Rows,
+    slots: &Flow,
+    count: usize,
+) -> Result<Arc<Bitmap>> {
+    let (rows, words) = (rows.clone().without_nulls(&[slots]), Bitmap::words_for(count));
+    // Each thread fills a whole bitmap, which pays only if the rows outnumber its words.
+    let ctx = ctx.sized_for(rows.range.len().saturating_sub(words * ctx.threads()));
+    let program = Program::new(&rows.filters, [slots]);
+    let start = || Ok((program.machine(&ctx, rows.range.len()), ctx.filled(words, 0_u64)?));
+    let (threads, _) = ctx.map_with(rows.tasks(&ctx), start, |(machine, set), range| {
+        let set = &mut **set;
+        machine.run(range, &mut |morsel| {
+            let slots = morsel.output(0).words::<usize>();
+            slots.iter().for_each(|slot| set[slot / 64] |= 1 << (slot % 64));
+            Ok(())
+        })
+    })?;
+    let union = threads.into_iter().map(|(_, set)| set).reduce(|mut all, more| {
+        all.iter_mut().zip(&*more).for_each(|(all, more)| *all |= more);
+        all
+    });
+    Ok(Arc::new(Bitmap(union.map_or_else(|| ctx.filled(words, 0), Ok)?)))
+}
+
+/// A test of the one of several keys that rules out most rows, if that spares enough work.
+fn sparsest_key(
+    ctx: &Context,
+    rows: &Rows,
+    probe: &[Flow],
+    build_len: usize,
+    build: &[Flow],
+) -> Result<Option<Flow>> {
+    if rows.range.len() < 8 * build_len.max(4 * MORSEL) {
+        return Ok(None);
     }
+    let (mut best, mut least) = (None, rows.estimate(ctx) / 2.0);
+    for (probe, build) in
+        probe.iter().zip(build).filter(|(_, build)| build.bounds().span() < rows.range.len() as u64)
+    {
+        let [probe, build] = [probe, build].map(std::slice::from_ref);
+        let (mut kept, before) = (rows.clone(), rows.filters.len());
+        kept.filters.extend(Slots::new(ctx, rows, probe, build_len, build)?.occupy(ctx)?.filters);
+        let estimate = kept.estimate(ctx);
+        if estimate < least {
+            (best, least) = (kept.filters.get(before).cloned(), estimate);
+        }
+    }
+    Ok(best)
 }
 
 /// Two integers that are equal exactly when the keys are. One is null if it can equal nothing.
@@ -179,7 +227,7 @@ fn comparable(ctx: &Context, probe: &Flow, build: &Flow, build_len: usize) -> Re
         (Some(ours), _) => (probe.clone(), code_in(ours, build)),
         (_, Some(theirs)) => (code_in(theirs, probe), build.clone()),
         _ if probe.layout == Layout::Bytes => {
-            let ids = TextIds::new();
+            let ids = TextIds::new(ctx);
             let learnt = Rows::all(build_len)
                 .column(ctx, &Flow::kernel(ids.kernel(true), &[build], DataType::I64))?;
             (Flow::kernel(ids.kernel(false), &[probe], DataType::I64), Flow::column(learnt))
@@ -243,7 +291,7 @@ fn number(ctx: &Context, len: usize, words: &[Flow]) -> Result<(KeyTable, Flow)>
     program.machine(ctx, len).run(0..len, &mut |morsel| {
         let keys: Vec<&[u64]> = (0..words.len()).map(|word| morsel.output(word).words()).collect();
         numbers.resize(morsel.len(), 0);
-        table.number(ctx, &keys, &mut numbers, |_| ())?;
+        table.number(ctx, &keys, &mut numbers)?;
         let rows = morsel.output(words.len()).words::<usize>();
         rows.iter().zip(&numbers).for_each(|(&row, &number)| slots[row] = number as u32);
         Ok(())

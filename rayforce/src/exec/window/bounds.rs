@@ -3,38 +3,115 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::frames::BLOCK;
 use super::{Frame, Sorted};
 use crate::data::{DataType, Value};
 use crate::kernel::exact::{Exact, unit};
 use crate::plan::WindowFrame;
-use crate::runtime::{Result, Scratch};
+use crate::runtime::{Context, Result, Scratch};
+
+pub(in crate::exec) enum Frames<'f> {
+    Listed(Scratch<Frame>),
+    /// Each is from its row plus the first offset up to its row plus the second, within a partition.
+    /// `starts` has where each partition starts, then the end.
+    Rows {
+        starts: &'f [u32],
+        offsets: [i64; 2],
+    },
+}
+
+impl Frames<'_> {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Frames::Listed(frames) => frames.len(),
+            Frames::Rows { starts, .. } => starts[starts.len() - 1] as usize,
+        }
+    }
+
+    pub(super) fn may_be_empty(&self) -> bool {
+        !matches!(self, Frames::Rows { offsets: [start, past], .. } if *start <= 0 && *past > 0)
+    }
+
+    /// None is longer.
+    pub(super) fn longest(&self) -> usize {
+        match self {
+            Frames::Listed(frames) => {
+                frames.iter().map(|[start, end]| end - start).max().unwrap_or(0) as usize
+            }
+            Frames::Rows { starts, offsets: [start, past] } => {
+                let partition = starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+                (past - start).min(partition.into()) as usize
+            }
+        }
+    }
+
+    /// If frames ascend: the rows that these cover.
+    pub(super) fn rows_of(&self, frames: &Range<usize>) -> Option<Range<usize>> {
+        let end_of = |frame: usize, end: usize| {
+            let mut room = [[0; 2]];
+            self.write(frame, 0, &mut room);
+            room[0][end] as usize
+        };
+        match self {
+            Frames::Listed(_) => None,
+            _ if frames.is_empty() => Some(0..0),
+            _ => Some(end_of(frames.start, 0)..end_of(frames.end - 1, 1)),
+        }
+    }
+
+    /// Fills `out` with the frames from number `first`, with their rows counted from `base`.
+    pub(super) fn write(&self, first: usize, base: usize, mut out: &mut [Frame]) {
+        let (starts, offsets) = match *self {
+            Frames::Listed(ref frames) => {
+                return out.copy_from_slice(&frames[first..][..out.len()]);
+            }
+            Frames::Rows { starts, offsets } => (starts, offsets),
+        };
+        let (mut row, mut partition) =
+            (first as i64, starts.partition_point(|&start| start as usize <= first));
+        while !out.is_empty() {
+            let [least, most] = [starts[partition - 1], starts[partition]].map(i64::from);
+            let own = out.split_off_mut(..out.len().min((most - row) as usize)).unwrap_or_default();
+            let (len, frame) = (own.len() as i64, move |row: i64| {
+                offsets.map(|offset| ((row + offset).clamp(least, most) - base as i64) as u32)
+            });
+            // Clamping is slow, and changes only the frames near the ends.
+            let head = (least - offsets[0] - row).clamp(0, len);
+            let tail = (most - offsets[1] - row + 1).clamp(head, len);
+            for at in (0..head).chain(tail..len) {
+                own[at as usize] = frame(row + at);
+            }
+            let ([start, end], middle) =
+                (frame(row + head), &mut own[head as usize..tail as usize]);
+            middle.iter_mut().zip(0..).for_each(|(frame, by)| *frame = [start + by, end + by]);
+            (row, partition) = (row + len, partition + 1);
+        }
+    }
+
+    pub(super) fn listed(&self, ctx: &Context) -> Result<Scratch<Frame>> {
+        let mut frames = ctx.scratch(self.len())?;
+        ctx.sized_for(self.len()).map(frames.chunks_mut(BLOCK).enumerate(), |(block, out)| {
+            self.write(block * BLOCK, 0, out);
+            Ok(())
+        })?;
+        Ok(frames)
+    }
+}
 
 impl Sorted<'_> {
-    pub(super) fn frames(&self) -> Result<Scratch<Frame>> {
-        let mut frames = self.run.ctx.scratch::<Frame>(self.stream.rows.range.len())?;
+    pub(super) fn frames(&self) -> Result<Frames<'_>> {
         match &self.over.frame {
-            &WindowFrame::Rows(start, end) => {
-                for rows in self.partitions() {
-                    let at = |row: usize, offset: i64| {
-                        (row as i64)
-                            .saturating_add(offset)
-                            .clamp(rows.start as i64, rows.end as i64)
-                            as u32
-                    };
-                    let (start, past) =
-                        (start.unwrap_or(i64::MIN), end.unwrap_or(i64::MAX).saturating_add(1));
-                    self.run.ctx.check_cancelled()?;
-                    self.run.ctx.each(
-                        frames[rows.clone()].iter_mut().zip(rows.clone()),
-                        |(frame, row)| {
-                            *frame = [at(row, start), at(row, past.max(start))];
-                        },
-                    )?;
-                }
+            WindowFrame::Rows(start, end) => {
+                let len = self.stream.rows.range.len() as i64;
+                let [start, end] =
+                    [start.unwrap_or(-len), end.unwrap_or(len)].map(|by| by.clamp(-len - 1, len));
+                Ok(Frames::Rows { starts: &self.starts, offsets: [start, start.max(end + 1)] })
             }
-            WindowFrame::Range(start, end) => self.by_range([start, end], &mut frames)?,
+            WindowFrame::Range(start, end) => {
+                let mut frames = self.run.ctx.scratch(self.stream.rows.range.len())?;
+                self.by_range([start, end], &mut frames).map(|()| Frames::Listed(frames))
+            }
         }
-        Ok(frames)
     }
 
     fn by_range(&self, offsets: [&Option<Value>; 2], frames: &mut [Frame]) -> Result<()> {

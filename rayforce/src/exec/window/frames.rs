@@ -2,9 +2,10 @@
 
 use rayforce_syntax::{Builtin, Class};
 
+use super::bounds::Frames;
 use super::{Frame, ranked};
 use crate::data::word::Width;
-use crate::data::{Column, DataType};
+use crate::data::{Column, DataType, ranges};
 use crate::exec::Run;
 use crate::exec::aggregate::Recipe;
 use crate::exec::collect::collect;
@@ -38,7 +39,7 @@ pub(in crate::exec) fn aggregate(
     run: &Run,
     rows: &Stream,
     aggregates: &[&Aggregate],
-    frames: &[Frame],
+    frames: &Frames,
 ) -> Result<Vec<Flow>> {
     let folds: Vec<Aggregate> = aggregates
         .iter()
@@ -54,65 +55,85 @@ pub(in crate::exec) fn aggregate(
         let (builtin, result) = (aggregate.builtin, run.plan[aggregate.column].ty.dtype);
         let args =
             settle_setting(builtin, run.lowering(rows).all(aggregate.args.iter().copied())?, run)?;
+        let frames = frames.listed(&run.ctx)?;
         match builtin.signature().class {
-            Class::Collection => listed(&run.ctx, builtin, &args, result, frames),
-            _ => ranked::run(&run.ctx, &rows.rows, builtin, &args, result, frames),
+            Class::Collection => listed(&run.ctx, builtin, &args, result, &frames),
+            _ => ranked::run(&run.ctx, &rows.rows, builtin, &args, result, &frames),
         }
     });
     each.collect()
 }
 
-fn slide(
-    run: &Run,
-    rows: &Stream,
-    aggregates: &[Aggregate],
-    frames: &[Frame],
-) -> Result<Vec<Flow>> {
+fn slide(run: &Run, rows: &Stream, aggregates: &[Aggregate], frames: &Frames) -> Result<Vec<Flow>> {
+    const SLID: usize = 8 << 10;
     let (ctx, ungrouped) = (&run.ctx.sized_for(frames.len()), Packer::default());
-    let recipe = Recipe::new(run, &mut run.lowering(rows), &rows.rows, &ungrouped, aggregates)?;
+    let recipe = Recipe::new(
+        run,
+        &mut run.lowering(rows),
+        &rows.rows,
+        &ungrouped,
+        frames.may_be_empty(),
+        aggregates,
+    )?;
     let folding = Folding::new(&rows.rows, &ungrouped, &recipe.parts);
-    let (columns, _) = collect(&run.ctx, &rows.rows, &folding.flows)?;
-    let inputs = columns
-        .iter()
-        .map(|column| column.copy_words(&run.ctx, Width::Full))
-        .collect::<Result<Vec<_>>>()?;
+    let load = |ctx: &Context, range| {
+        let (columns, _) = collect(ctx, &Rows { range, filters: Vec::new() }, &folding.flows)?;
+        columns.iter().map(|column| column.copy_words(ctx, Width::Full)).collect::<Result<Vec<_>>>()
+    };
+    // Where frames follow their rows, each task loads its own into the cache.
+    let all = frames
+        .rows_of(&(0..0))
+        .is_none()
+        .then(|| load(&run.ctx, rows.rows.range.clone()))
+        .transpose()?;
 
     // A task starts by folding a whole frame, so it is at least as long as one.
-    let longest = frames.iter().map(|[start, end]| (end - start) as usize).max().unwrap_or(0);
-    let blocks = ctx.map(frames.chunks(longest.max(2 * BLOCK)), |frames| {
-        let (mut sliders, mut states) =
-            (Vec::new(), ctx.scratch::<u64>(BLOCK.min(frames.len()) * folding.empty.len())?);
-        let blocks = frames.chunks(BLOCK).map(|frames| {
+    let tasks = ranges(0..frames.len(), frames.longest().max(BLOCK))
+        .chain((frames.len() == 0).then_some(0..0));
+    let start = || {
+        Ok((
+            ctx.scratch::<Frame>(SLID.min(frames.len()))?,
+            ctx.scratch::<u64>(SLID.min(frames.len()) * folding.empty.len())?,
+        ))
+    };
+    let (_, done) = ctx.map_with(tasks, start, |(room, states), task| {
+        let (ctx, read) = (&ctx.serial(), frames.rows_of(&task).unwrap_or_default());
+        let inputs = all.clone().map_or_else(|| load(ctx, read.clone()), Ok)?;
+        let (mut sliders, mut blocks) = (Vec::new(), Vec::new());
+        for block in ranges(task.clone(), SLID) {
             ctx.check_cancelled()?;
-            folding.slide(
-                &mut sliders,
-                frames,
-                &|flow| bytemuck::cast_slice(&inputs[flow]),
-                &mut states,
-            );
-            folding.finish_first(&ctx.serial(), &states, frames.len())
-        });
-        blocks.collect::<Result<Vec<_>>>()
+            let room = &mut room[..block.len()];
+            frames.write(block.start, read.start, room);
+            folding.slide(&mut sliders, room, &|flow| bytemuck::cast_slice(&inputs[flow]), states);
+            blocks.push(folding.finish(ctx, states, None, block.len())?);
+        }
+        let results = finish(ctx, &recipe, &folding, blocks, task.len())?;
+        Ok(collect(ctx, &Rows::all(task.len()), &results)?.0)
     })?;
-    finish(ctx, recipe, &folding, blocks.concat(), frames.len())
+    chained(ctx, &done)
+}
+
+/// For each position, the columns that the blocks have there, end to end.
+pub(in crate::exec) fn chained(ctx: &Context, blocks: &[Vec<Column>]) -> Result<Vec<Flow>> {
+    let at = |position: usize| {
+        let later: Vec<Column> = blocks[1..].iter().map(|block| block[position].clone()).collect();
+        blocks[0][position].chain(ctx, &later).map(Flow::column)
+    };
+    (0..blocks[0].len()).map(at).collect()
 }
 
 /// The aggregates, from the outputs of their folds in each block of rows.
 pub(super) fn finish(
     ctx: &Context,
-    recipe: Recipe,
+    recipe: &Recipe,
     folding: &Folding,
     mut blocks: Vec<Vec<Column>>,
     len: usize,
 ) -> Result<Vec<Flow>> {
     if blocks.is_empty() {
-        blocks.push(folding.finish_first(ctx, &[], 0)?);
+        blocks.push(folding.finish(ctx, &[], None, 0)?);
     }
-    let outputs = (0..blocks[0].len()).map(|output| {
-        let pieces: Vec<Column> = blocks.iter().map(|block| block[output].clone()).collect();
-        Ok(Flow::column(pieces[0].chain(ctx, &pieces[1..])?))
-    });
-    let results = folding.results(&outputs.collect::<Result<Vec<_>>>()?);
+    let results = folding.results(&chained(ctx, &blocks)?);
     recipe.finish(
         ctx,
         &Groups { rows: Rows::all(len), first_rows: Vec::<i64>::new().into(), results },
@@ -131,8 +152,7 @@ fn listed(
     } else {
         0
     };
-    let (len, _, position) =
-        expand(ctx, frames.iter().map(|&[start, end]| start.into()..end.into()))?;
+    let (len, _, position) = expand(ctx, frames)?;
     let offsets = lists::offsets_of(frames.iter().map(|[start, end]| (end - start) as usize));
     lists::pick(
         ctx,

@@ -19,12 +19,16 @@ use super::Run;
 use super::collect::collect;
 use super::flow::{Flow, Mover};
 use super::keys::Packer;
+use super::program::Program;
 use super::sort::{self, SortFlow, check_row_limit, row_numbers};
 use super::stream::{Rows, Stream};
 use crate::data::word::Width;
-use crate::data::{MORSEL, morsels};
+use crate::data::{MORSEL, Mask, ranges};
+use crate::kernel::loops;
 use crate::plan::{Aggregate, ExprId, Over, WindowFrame};
 use crate::runtime::{Context, Result, Scratch, shared};
+
+pub(super) use bounds::Frames;
 
 /// The positions from the first up to the second.
 pub(super) type Frame = [u32; 2];
@@ -54,7 +58,7 @@ pub(super) fn run(
         check_row_limit(input.rows.range.len())?;
     }
     let mut lowering = run.lowering(&input);
-    let partition = Packer::for_equality(&lowering.all(over.partition.iter().copied())?);
+    let partition = Packer::for_equality(ctx, &lowering.all(over.partition.iter().copied())?);
     let order = lowering.all(over.order.iter().map(|key| key.expr))?;
     let is_in_order = sort::is_sorted(&order, &over.order);
 
@@ -115,6 +119,7 @@ fn in_window_order(
     let back = Flow::column(row_numbers(inverse(
         ctx,
         bytemuck::cast_slice(&order.copy_words(ctx, Width::I32)?),
+        0,
     )?));
     let mut mover = Mover::new(ctx, &back, len);
     collect(ctx, &input.rows, &results)?
@@ -127,31 +132,38 @@ fn in_window_order(
 /// The first position, each at which these keys differ from the row before, then the end.
 fn changes(run: &Run, stream: &Stream, keys: &[ExprId]) -> Result<Vec<u32>> {
     let (ctx, len) = (&run.ctx, stream.rows.range.len());
-    let words = Packer::for_equality(&run.lowering(stream).all(keys.iter().copied())?).words;
-    let columns = collect(ctx, &stream.rows, &words)?.0;
-    let words = columns.iter().map(|column| column.copy_words(ctx, Width::Full));
-    let words = words.collect::<Result<Vec<_>>>()?;
-    let (mut starts, mut differs) = (vec![0], [false; MORSEL]);
-    for rows in morsels(1..len) {
-        ctx.check_cancelled()?;
-        differs.fill(false);
-        for words in &words {
-            let pairs = bytemuck::cast_slice::<u8, u64>(words)[rows.start - 1..rows.end].windows(2);
-            differs
-                .iter_mut()
-                .zip(pairs)
-                .for_each(|(differs, pair)| *differs |= pair[0] != pair[1]);
-        }
-        starts.extend(rows.zip(differs).filter(|(_, differs)| *differs).map(|(row, _)| row as u32));
-    }
+    let words = Packer::for_equality(ctx, &run.lowering(stream).all(keys.iter().copied())?).words;
+    let (program, ctx) = (Program::new(&[], &words), ctx.sized_for(len));
+    let tasks = stream.rows.tasks(&ctx).filter(|_| !words.is_empty());
+    let (_, found) = ctx.map_with(
+        tasks,
+        || Ok(program.machine(&ctx, len)),
+        |machine, task| {
+            let mut starts = Vec::new();
+            // Each morsel starts with the last row of the one before.
+            for rows in ranges(task.start.max(1)..task.end, MORSEL - 1) {
+                machine.run(rows.start - 1..rows.end, &mut |morsel| {
+                    let differs = (0..words.len()).map(|word| {
+                        let words = morsel.output(word).words::<u64>();
+                        loops::test(&words[1..], &words[..rows.len()], |a, b| a != b)
+                    });
+                    let differs = differs.fold(Mask::NONE, |any, one| any | one);
+                    starts.extend(differs.iter().map(|lane| (rows.start + lane) as u32));
+                    Ok(())
+                })?;
+            }
+            Ok(starts)
+        },
+    )?;
+    let mut starts = [vec![0]].into_iter().chain(found).collect::<Vec<_>>().concat();
     starts.extend((len > 0).then_some(len as u32));
     Ok(starts)
 }
 
-/// Each row's place in an order of all rows.
-pub(super) fn inverse(ctx: &Context, order: &[u32]) -> Result<Scratch<u32>> {
+/// Each row's place in an order of all rows, then room for `spare` more.
+pub(super) fn inverse(ctx: &Context, order: &[u32], spare: usize) -> Result<Scratch<u32>> {
     const TASK: usize = 64 << 10;
-    let mut places = ctx.scratch(order.len())?;
+    let mut places = ctx.scratch(order.len() + spare)?;
     let out = shared(&mut places);
     ctx.map(order.chunks(TASK).enumerate(), |(task, rows)| {
         rows.iter()

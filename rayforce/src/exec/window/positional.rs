@@ -41,7 +41,8 @@ impl Sorted<'_> {
             Builtin::Lag => self.numbered(|rows, row| within(rows, row.checked_sub(count)))?,
             Builtin::Lead => self.numbered(|rows, row| within(rows, row.checked_add(count)))?,
             _ => {
-                let frames = self.frames()?;
+                let frames = self.frames()?.listed(&self.run.ctx)?;
+                let frames = &*frames;
                 self.numbered(|_, row| {
                     let [start, end] = frames[row].map(|position| position as usize);
                     within(&(start..end), start.checked_add(count - 1))

@@ -30,7 +30,7 @@ pub(super) fn run(
     let present = rows.clone().without_nulls(&[&x]);
     let (by_value, count) =
         sort::order(ctx, &present, &sort::pack_ascending(std::slice::from_ref(&x)))?;
-    let key = if x.layout == Layout::Bytes { equality_key(&x) } else { order_key(&x, false) };
+    let key = if x.layout == Layout::Bytes { equality_key(ctx, &x) } else { order_key(&x, false) };
     let sorted = [by_value.clone(), Mover::new(ctx, &by_value, count).apply(&key)?];
     let [sorted_rows, keys] =
         sorted.map(|flow| Rows::all(count).column(ctx, &flow)?.copy_words(ctx, Width::Full));

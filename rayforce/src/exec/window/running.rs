@@ -21,7 +21,8 @@ pub(super) fn run(
 ) -> Result<Vec<Flow>> {
     let (len, ungrouped) = (input.rows.range.len(), Packer::default());
     let ctx = &run.ctx.sized_for(len);
-    let recipe = Recipe::new(run, &mut run.lowering(input), &input.rows, &ungrouped, aggregates)?;
+    let recipe =
+        Recipe::new(run, &mut run.lowering(input), &input.rows, &ungrouped, false, aggregates)?;
     let (folding, (slot, count)) =
         (Folding::new(&input.rows, &ungrouped, &recipe.parts), slots(ctx, len, partition)?);
     let (program, stride) =
@@ -33,7 +34,7 @@ pub(super) fn run(
     let stretches: Vec<_> = ranges(0..len, len.div_ceil(threads).max(1)).collect();
     let mut starts = ctx.map(0..stretches.len(), |stretch| {
         let mut states = ctx.scratch::<u64>(count * stride)?;
-        states.chunks_mut(stride.max(1)).for_each(|state| state.copy_from_slice(&folding.empty));
+        folding.write_empty(&mut states);
         let before = stretch.checked_sub(1).map_or(0..0, |before| stretches[before].clone());
         program.machine(ctx, len).run(before, &mut |morsel| {
             let slots = morsel.output(folding.flows.len()).words();
@@ -64,9 +65,9 @@ pub(super) fn run(
                 done += morsel.len();
                 Ok(())
             })?;
-            folding.finish_first(&ctx.serial(), &after, done)
+            folding.finish(&ctx.serial(), &after, None, done)
         });
         blocks.collect::<Result<Vec<_>>>()
     })?;
-    finish(ctx, recipe, &folding, blocks.concat(), len)
+    finish(ctx, &recipe, &folding, blocks.concat(), len)
 }

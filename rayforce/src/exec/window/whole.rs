@@ -20,7 +20,14 @@ pub(super) fn run(
     aggregates: &[Aggregate],
 ) -> Result<Vec<Flow>> {
     let ctx = &run.ctx;
-    let recipe = Recipe::new(run, &mut run.lowering(input), &input.rows, partition, aggregates)?;
+    let recipe = Recipe::new(
+        run,
+        &mut run.lowering(input),
+        &input.rows,
+        partition,
+        partition.words.is_empty(),
+        aggregates,
+    )?;
     let groups = group::reduce(ctx, &input.rows, partition, &recipe.parts)?;
     let (stored, _) =
         crate::exec::collect::collect(ctx, &groups.rows, &recipe.finish(ctx, &groups)?)?;

@@ -9,7 +9,7 @@ mod slider;
 
 use moments::{Pairing, Spread};
 pub(crate) use reducer::{Inputs, Reducer, Row};
-pub(crate) use simple::Simple;
+pub(crate) use simple::{JointUpdate, Simple};
 pub(crate) use slider::Slider;
 
 use rayforce_syntax::Builtin;
@@ -66,7 +66,7 @@ impl FoldKind {
 
     pub(crate) fn reducer(self) -> Box<dyn Reducer> {
         match self {
-            FoldKind::Simple(simple) => simple.reducer(None),
+            FoldKind::Simple(simple) => simple.reducer(),
             FoldKind::Wide { from, to, mean } => Box::new(folds::Wide { from, to, mean }),
             FoldKind::IntegerProduct(dtype) => Box::new(folds::IntegerProduct(dtype)),
             FoldKind::FloatProduct => Box::new(folds::FloatProduct),

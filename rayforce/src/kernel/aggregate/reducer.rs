@@ -1,7 +1,7 @@
 //! The loops that drive a fold over many rows and groups.
 
 use super::{Fold, Slider};
-use crate::data::Vector;
+use crate::data::Mask;
 use crate::runtime::Result;
 use crate::runtime::simd::vectorized;
 
@@ -80,15 +80,16 @@ pub(crate) trait Reducer: Send + Sync {
         row: Row,
     );
 
-    /// Writes one result of the group in each slot.
+    /// Writes one result of the group in each slot, or with none of the first groups. Gives the lanes
+    /// that are not null.
     fn finish_groups(
         &self,
         states: &[u64],
         row: Row,
-        slots: &[u64],
+        slots: Option<&[u64]>,
         output: usize,
-        out: &mut Vector<'_>,
-    ) -> Result<()>;
+        out: &mut [u64],
+    ) -> Result<Mask>;
 }
 
 impl<F: Fold> Reducer for F {
@@ -151,14 +152,7 @@ impl<F: Fold> Reducer for F {
         states: &mut [u64],
         row: Row,
     ) {
-        for (&[start, end], states) in frames.iter().zip(states.chunks_exact_mut(row.stride)) {
-            slider.fold(
-                *self,
-                inputs,
-                start as usize..end as usize,
-                &mut states[row.at(0, self.width())],
-            );
-        }
+        slider.slide(*self, inputs, frames, &mut states[row.offset..], row.stride);
     }
 
     fn merge_groups(
@@ -179,19 +173,28 @@ impl<F: Fold> Reducer for F {
         &self,
         states: &[u64],
         row: Row,
-        slots: &[u64],
+        slots: Option<&[u64]>,
         output: usize,
-        out: &mut Vector<'_>,
-    ) -> Result<()> {
-        out.reset(slots.len());
-        let (mut valid, width) = (out.valid, self.width());
-        for (lane, (word, &slot)) in out.words_mut().iter_mut().zip(slots).enumerate() {
+        out: &mut [u64],
+    ) -> Result<Mask> {
+        let (mut valid, width) = (Mask::first(out.len()), self.width());
+        if slots.is_none() && width == 1 && row.stride == 1 {
+            // A loop of its own can be a plain copy.
+            for (lane, (word, state)) in out.iter_mut().zip(states).enumerate() {
+                *word = self.finish(std::slice::from_ref(state), output)?.unwrap_or_else(|| {
+                    valid.set(lane, false);
+                    0
+                });
+            }
+            return Ok(valid);
+        }
+        for (lane, word) in out.iter_mut().enumerate() {
+            let slot = slots.map_or(lane as u64, |slots| slots[lane]);
             match self.finish(&states[row.at(slot, width)], output)? {
                 Some(result) => *word = result,
                 None => valid.set(lane, false),
             }
         }
-        out.valid = valid;
-        Ok(())
+        Ok(valid)
     }
 }

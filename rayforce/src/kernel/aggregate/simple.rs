@@ -1,4 +1,4 @@
-//! The folds of one word, which carry most queries. Two of them can share a pass.
+//! The folds of one word, which carry most queries. Up to three can share a pass.
 
 use super::{Fold, Reducer};
 use crate::runtime::Result;
@@ -30,20 +30,60 @@ impl Simple {
         }
     }
 
-    /// A reducer of this fold on its first input and, if there is one, `second` on the other.
-    /// `second` must not sort before `self`.
-    pub(crate) fn reducer(self, second: Option<Simple>) -> Box<dyn Reducer> {
-        match (self as usize, second.map(|second| second as usize)) {
-            (0, None) => Box::new(One::<0>),
-            (1, None) => Box::new(One::<1>),
-            (_, None) => Box::new(One::<2>),
-            (0, Some(0)) => Box::new(Two::<0, 0>),
-            (0, Some(1)) => Box::new(Two::<0, 1>),
-            (0, _) => Box::new(Two::<0, 2>),
-            (1, Some(1)) => Box::new(Two::<1, 1>),
-            (1, _) => Box::new(Two::<1, 2>),
-            _ => Box::new(Two::<2, 2>),
+    pub(crate) fn reducer(self) -> Box<dyn Reducer> {
+        match self {
+            Simple::IntegerSum => Box::new(One::<0>),
+            Simple::FloatSum => Box::new(FLOAT_SUM),
+            Simple::Min => Box::new(MIN),
         }
+    }
+
+    /// The loop for one to three folds, in ascending order, whose states are neighbours.
+    pub(crate) fn joint_update(folds: &[Simple]) -> JointUpdate {
+        macro_rules! among {
+            ($([$($fold:literal)+])*) => {$(
+                if folds.iter().map(|&fold| fold as usize).eq([$($fold),+]) {
+                    return |states, stride, slots, inputs| update(states, stride, slots, inputs, [$($fold),+]);
+                }
+            )*};
+        }
+        among!([0] [1] [2] [0 0] [0 1] [0 2] [1 1] [1 2] [2 2]);
+        among!([0 0 0] [0 0 1] [0 0 2] [0 1 1] [0 1 2] [0 2 2] [1 1 1] [1 1 2] [1 2 2] [2 2 2]);
+        unreachable!("the folds are few, and in order")
+    }
+}
+
+/// Takes states and their stride, each row's slot, and an input for each fold.
+pub(crate) type JointUpdate = fn(&mut [u64], usize, &[u64], &[&[u64]]);
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn update<const N: usize>(
+    states: &mut [u64],
+    stride: usize,
+    slots: &[u64],
+    inputs: &[&[u64]],
+    folds: [usize; N],
+) {
+    const GROUP: usize = 4;
+    let inputs: [_; N] =
+        std::array::from_fn(|fold| inputs[fold][..slots.len()].as_chunks::<GROUP>());
+    let (groups, rest) = slots.as_chunks::<GROUP>();
+    let Some(last) = states.len().checked_sub(N) else { return };
+    let mut add = |start: usize, words: [u64; N]| {
+        assert!(start <= last);
+        for (fold, state) in states[start..][..N].iter_mut().enumerate() {
+            *state = SIMPLE[folds[fold]].combine(*state, words[fold]);
+        }
+    };
+    for (group, slots) in groups.iter().enumerate() {
+        // Knowing the addresses early lets the processor overlap the rows.
+        let starts = slots.map(|slot| slot as usize * stride);
+        for (lane, start) in starts.into_iter().enumerate() {
+            add(start, inputs.map(|(groups, _)| groups[group][lane]));
+        }
+    }
+    for (lane, &slot) in rest.iter().enumerate() {
+        add(slot as usize * stride, inputs.map(|(_, rest)| rest[lane]));
     }
 }
 
@@ -54,9 +94,6 @@ pub(super) const MIN: One<{ Simple::Min as usize }> = One;
 
 #[derive(Clone, Copy)]
 pub(super) struct One<const A: usize>;
-
-#[derive(Clone, Copy)]
-struct Two<const A: usize, const B: usize>;
 
 impl<const A: usize> Fold for One<A> {
     #[inline(always)]
@@ -91,38 +128,5 @@ impl<const A: usize> Fold for One<A> {
             Simple::FloatSum => self.update_in_turns(state, a, b),
             simple => state[0] = a.iter().fold(state[0], |total, &a| simple.combine(total, a)),
         }
-    }
-}
-
-impl<const A: usize, const B: usize> Fold for Two<A, B> {
-    #[inline(always)]
-    fn width(self) -> usize {
-        2
-    }
-
-    #[inline(always)]
-    fn empty(self, state: &mut [u64]) {
-        (state[0], state[1]) = (SIMPLE[A].identity(), SIMPLE[B].identity());
-    }
-
-    #[inline(always)]
-    fn update(self, state: &mut [u64], a: u64, b: u64) {
-        (state[0], state[1]) = (SIMPLE[A].combine(state[0], a), SIMPLE[B].combine(state[1], b));
-    }
-
-    #[inline(always)]
-    fn merge(self, state: &mut [u64], other: &[u64]) {
-        self.update(state, other[0], other[1]);
-    }
-
-    #[inline(always)]
-    fn finish(self, state: &[u64], output: usize) -> Result<Option<u64>> {
-        Ok(Some(state[output]))
-    }
-
-    #[inline(always)]
-    fn update_all(self, state: &mut [u64], a: &[u64], b: &[u64]) {
-        One::<A>.update_all(&mut state[..1], a, a);
-        One::<B>.update_all(&mut state[1..], b, b);
     }
 }

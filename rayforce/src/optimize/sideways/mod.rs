@@ -1,11 +1,12 @@
 //! Marks the joins whose left keys may become a filter in the scan of the right side, and does the
-//! like for [`graph`] operators.
+//! like for [`groups`] and [`graph`] operators.
 //!
 //! A left, semi or anti join must store its right side, however large. If a run finds the left much
 //! smaller, it first drops the right rows whose key the left does not have. An inner join gets the
 //! same effect by storing its smaller side. A full join keeps every right row, and is never marked.
 
 mod graph;
+mod groups;
 
 use crate::plan::{JoinKind, JoinOp, Op, Plan};
 
@@ -17,4 +18,5 @@ pub(super) fn run(plan: &mut Plan) {
             join.passes_sideways = !keeps_right && !join.reorders && !join.keys.is_empty();
         }
     }
+    groups::run(plan);
 }

@@ -6,7 +6,7 @@
 mod batches;
 mod cell;
 mod convert;
-mod growing;
+
 mod infer;
 mod layout;
 mod margins;

@@ -8,11 +8,12 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBufferBuilder};
 
 use super::lanes::{Lanes, non_zero};
 use super::texts::{JoinedTexts, Texts};
-use crate::data::word::{self, Bounds, Width};
+use crate::data::NarrowWords;
+use crate::data::word::{Bounds, Width};
 use crate::data::{Chunk, Column, ColumnBuilder, DataType, Values};
+use crate::runtime::Pile;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, bail, error};
-use crate::store::csv::growing::{Growing, NarrowWords};
 
 /// One column's values from one piece of the file.
 pub(in crate::store::csv) struct Part<'a> {
@@ -37,13 +38,7 @@ impl Part<'_> {
 
     /// Pushes the values of `lanes`, which end this far through the piece.
     pub(super) fn push_words(&mut self, ctx: &Context, lanes: &Lanes, progress: f64) -> Result<()> {
-        let (values, mut width) = (&lanes.values[lanes.range()], self.words.width);
-        if width < Width::Full {
-            width = Bounds::of_words(bytemuck::cast_slice(values)).map_or(width, Width::holding);
-        }
-        let (width, room) = self.words.extend(ctx, width, values.len(), progress)?;
-        word::store(values, width, room);
-        Ok(())
+        self.words.push(ctx, &lanes.values[lanes.range()], progress)
     }
 
     pub(super) fn push_validity(&mut self, lanes: &Lanes, has_nulls: bool) {
@@ -65,7 +60,7 @@ pub(in crate::store::csv) struct Joiner<'a> {
     words: NarrowWords,
     nulls: NullBufferBuilder,
     texts: JoinedTexts,
-    guids: Growing<[u8; 16]>,
+    guids: Pile<[u8; 16]>,
     dictionary: ColumnBuilder,
     last_code: u64,
     /// For each thread, the column's code for each of its own.
@@ -81,7 +76,7 @@ impl<'a> Joiner<'a> {
             words: NarrowWords::new(dtype),
             nulls: NullBufferBuilder::new(0),
             texts: JoinedTexts::default(),
-            guids: Growing::default(),
+            guids: Pile::default(),
             dictionary: ColumnBuilder::new(DataType::Sym),
             last_code: 0,
             renumberings: Vec::new(),
@@ -117,7 +112,7 @@ impl<'a> Joiner<'a> {
         match self.dtype {
             DataType::Str => self.texts.append(ctx, &texts, progress),
             DataType::Guid => {
-                self.guids.extend(ctx, rows, progress).map(|room| room.copy_from_slice(&guids))
+                self.guids.grow_at(ctx, rows, progress).map(|room| room.copy_from_slice(&guids))
             }
             DataType::Sym => {
                 self.learn(thread, &fresh)?;

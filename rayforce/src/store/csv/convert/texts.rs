@@ -6,8 +6,8 @@ use arrow_buffer::Buffer;
 use super::lanes::LANES;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch};
+use crate::runtime::{Pile, foretold};
 use crate::store::csv::cell::UNQUOTED_AT_ONCE;
-use crate::store::csv::growing::{Growing, foretold};
 
 /// A view holds a string up to this long, and points at a longer one.
 const INLINE: usize = 12;
@@ -18,8 +18,8 @@ const HEAP_BYTES: usize = 1 << 30;
 #[derive(Default)]
 pub(super) struct Texts {
     /// Each offset counts from the first byte of its batch.
-    views: Growing<u128>,
-    bytes: Growing<u8>,
+    views: Pile<u128>,
+    bytes: Pile<u8>,
     /// The rows and the bytes of each batch.
     batches: Vec<(usize, usize)>,
 }
@@ -35,8 +35,8 @@ impl Texts {
         progress: f64,
         mut write: impl FnMut(usize, &mut [u8]) -> usize,
     ) -> Result<()> {
-        let views = self.views.extend(ctx, rows, progress)?;
-        let bytes = self.bytes.extend(ctx, most + UNQUOTED_AT_ONCE, progress)?;
+        let views = self.views.grow_at(ctx, rows, progress)?;
+        let bytes = self.bytes.grow_at(ctx, most + UNQUOTED_AT_ONCE, progress)?;
         let end = vectorized!({
             let mut end = 0;
             for (row, view) in (0..LANES).zip(views) {
@@ -58,7 +58,7 @@ impl Texts {
 /// The strings of the pieces so far.
 #[derive(Default)]
 pub(super) struct JoinedTexts {
-    views: Growing<u128>,
+    views: Pile<u128>,
     closed: Vec<Buffer>,
     open: Scratch<u8>,
     /// The bytes in the open heap, and in all.
@@ -70,7 +70,7 @@ impl JoinedTexts {
     pub(super) fn append(&mut self, ctx: &Context, part: &Texts, progress: f64) -> Result<()> {
         let (mut views, mut bytes) = (&part.views[..], &part.bytes[..]);
         let mut row = self.views.len();
-        self.views.extend(ctx, views.len(), progress)?;
+        self.views.grow_at(ctx, views.len(), progress)?;
         self.total += bytes.len();
         for &(rows, len) in &part.batches {
             if self.used + len > self.open.len() {

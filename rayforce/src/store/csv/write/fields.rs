@@ -6,10 +6,10 @@ use encoding_rs::UTF_8;
 
 use super::values::{self, SLOT, Slot};
 use crate::data::{Column, DataType, Dictionary, Field, Guid, Layout, Value, Vector};
+use crate::runtime::Pile;
 use crate::runtime::{Context, Result, bail};
 use crate::store::csv::CsvOptions;
 use crate::store::csv::cell::{GUARD, Spelling, put};
-use crate::store::csv::growing::Growing;
 use crate::store::csv::layout::{self, DETECTED};
 use crate::store::csv::notation::could_be_thousands;
 use crate::store::csv::split::{QUOTE, is_line_break};
@@ -277,7 +277,7 @@ pub(super) fn interleave(
     columns: &[Fields],
     delimiter: u8,
     progress: f64,
-    text: &mut Growing<u8>,
+    text: &mut Pile<u8>,
 ) -> Result<()> {
     let columns: Vec<_> = columns
         .iter()
@@ -286,7 +286,7 @@ pub(super) fn interleave(
     let size_of =
         |(_, spans): &(_, &[(usize, usize)])| spans.iter().map(|(_, len)| len + 1).sum::<usize>();
     let (room, mut end) =
-        (text.extend(ctx, columns.iter().map(size_of).sum::<usize>() + SLOT, progress)?, 0);
+        (text.grow_at(ctx, columns.iter().map(size_of).sum::<usize>() + SLOT, progress)?, 0);
     for row in 0..columns.first().map_or(0, |(_, spans)| spans.len()) {
         for &(bytes, spans) in &columns {
             let (start, len) = spans[row];

@@ -12,8 +12,8 @@ use std::sync::mpsc::sync_channel;
 
 use self::fields::{Fields, Style};
 use super::CsvOptions;
-use super::growing::Growing;
 use crate::data::{Column, Dictionary, Frame, Vector, morsels, ranges};
+use crate::runtime::Pile;
 use crate::runtime::{Context, ErrorKind, RayError, Result};
 use crate::store::destination;
 
@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
         let mut known = vec![None; width];
         let mut slices = ranges(0..self.frame.len(), slice_rows)
             .map(|rows| self.spell_slice(rows, task_rows, &mut known));
-        let mut put = |texts: Result<Vec<Growing<u8>>>| {
+        let mut put = |texts: Result<Vec<Pile<u8>>>| {
             texts?.iter().try_for_each(|text| out.write_all(text)).map_err(failed)
         };
         if self.ctx.threads() == 1 || self.frame.len() <= slice_rows {
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
         rows: Range<usize>,
         task_rows: usize,
         known: &mut [Known],
-    ) -> Result<Vec<Growing<u8>>> {
+    ) -> Result<Vec<Pile<u8>>> {
         let columns = self.ctx.map(known.iter_mut().enumerate(), |(position, known)| {
             let column = self.frame.slice(position, rows.clone())?;
             let symbols = self.spelled_symbols(&column, known);
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
         let spelled =
             self.ctx.map_with(ranges(0..rows.len(), task_rows), start, |(vector, all), task| {
                 all.resize_with(columns.len(), Fields::default);
-                let mut text = Growing::default();
+                let mut text = Pile::default();
                 for batch in morsels(task.clone()) {
                     let lane = |row: usize| {
                         row.checked_sub(rows.start + batch.start).filter(|&lane| lane < batch.len())
