@@ -167,7 +167,7 @@ impl ColumnBuilder {
         );
         let dictionary =
             if let Store::Syms(_, interner) = self.store { Some(interner.finish()) } else { None };
-        Ok(Column::from_chunks(self.dtype, dictionary, [chunk]))
+        Column::from_chunks(self.dtype, dictionary, [chunk]).scaled_if_exact(ctx)
     }
 
     /// The column, with integers in the least width that holds them.

@@ -6,7 +6,7 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 
 use super::text::TextViews;
 use super::word::{Stored, Width, with_width};
-use super::{Column, Stats, Value};
+use super::{Column, Scale, Stats, Value};
 
 pub(crate) struct Chunk {
     pub(super) len: usize,
@@ -23,6 +23,8 @@ pub(crate) enum Values {
     Bits(BooleanBuffer),
     /// Integers may be narrower than their column's type.
     Words(Width, Buffer),
+    /// Floats, as a chunk of integers of at most 32 bits.
+    Scaled(Arc<Chunk>, Scale),
     Guids(Buffer),
     Texts(TextViews),
     /// Row `i` is the items from `offsets[i]` to `offsets[i + 1]`.
@@ -41,6 +43,16 @@ impl Chunk {
         Chunk { len, values, nulls, stats: OnceLock::new(), nesting: OnceLock::new() }
     }
 
+    /// Its words or units, as they are stored.
+    #[inline]
+    pub(super) fn stored(&self) -> Option<(Width, &Buffer)> {
+        match &self.values {
+            Values::Words(width, words) => Some((*width, words)),
+            Values::Scaled(units, _) => units.stored(),
+            _ => None,
+        }
+    }
+
     pub(super) fn null_count(&self) -> usize {
         self.nulls.as_ref().map_or(0, NullBuffer::null_count)
     }
@@ -57,6 +69,7 @@ impl Chunk {
             Values::Words(width, words) => {
                 with_width!(width, T => words.typed_data::<T>()[row].widen())
             }
+            Values::Scaled(units, scale) => scale.float(units.word(row) as i64 as f64).to_bits(),
             _ => 0,
         }
     }
@@ -85,6 +98,7 @@ impl Chunk {
         let values = match &self.values {
             Values::Bits(bits) => Values::Bits(bits.slice(start, len)),
             Values::Words(width, words) => Values::Words(*width, part(words, width.bytes())),
+            Values::Scaled(units, scale) => Values::Scaled(units.slice(start, len).into(), *scale),
             Values::Guids(bytes) => Values::Guids(part(bytes, GUID_BYTES)),
             Values::Texts(texts) => Values::Texts(texts.slice(start, len)),
             Values::Lists { offsets, items } => {

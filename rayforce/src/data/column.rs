@@ -11,7 +11,7 @@ use super::word::Width;
 use super::{
     Chunk, ColumnBuilder, DataType, Dictionary, Layout, Sym, Value, Values, Vector, morsels,
 };
-use crate::runtime::Result;
+use crate::runtime::{Context, Result};
 
 /// Values of one type, any of which may be null. It never changes, so a clone is a cheap snapshot.
 ///
@@ -80,7 +80,7 @@ impl Column {
     pub fn from_values(dtype: DataType, values: impl IntoIterator<Item = Value>) -> Result<Column> {
         let mut builder = ColumnBuilder::new(dtype);
         values.into_iter().try_for_each(|value| builder.push_value(&value))?;
-        Ok(builder.finish())
+        builder.finish().scaled_if_exact(&Context::global())
     }
 
     /// A list of any values.

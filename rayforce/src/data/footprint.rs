@@ -25,6 +25,7 @@ impl Column {
         let chunks = self.parts().map(|part| match &part.chunk.values {
             Values::Bits(bits) => bits.len() / 8,
             Values::Words(_, bytes) | Values::Guids(bytes) => bytes.len(),
+            Values::Scaled(units, _) => units.stored().map_or(0, |(_, bytes)| bytes.len()),
             Values::Texts(texts) => {
                 let is_new =
                     counted.replace(texts.buffers.as_ptr()) != Some(texts.buffers.as_ptr());

@@ -128,7 +128,31 @@ impl Mask {
         bytemuck::cast_slice(&self.0)
     }
 
-    /// The lanes of the items that pass `test`, which should vectorize.
+    /// The lanes in which `test` holds of two words.
+    #[inline]
+    pub(crate) fn of_words<A: Copy>(a: &[A], b: &[A], test: impl Fn(A, A) -> bool + Copy) -> Mask {
+        #[inline(always)]
+        fn pack<A: Copy>(a: &[A], b: &[A], test: impl Fn(A, A) -> bool) -> u64 {
+            let mut bits = 0;
+            for (lane, (&a, &b)) in a.iter().zip(b).enumerate() {
+                bits |= u64::from(test(a, b)) << lane;
+            }
+            bits
+        }
+        vectorized!({
+            let mut mask = Mask::NONE;
+            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
+            for ((word, a), b) in mask.0.iter_mut().zip(a).zip(b) {
+                *word = pack(a, b, test);
+            }
+            if !a_rest.is_empty() {
+                mask.0[a.len()] = pack(a_rest, b_rest, test);
+            }
+            mask
+        })
+    }
+
+    /// Like [`Self::of_words`], and quicker for items of other sizes.
     #[inline]
     pub(crate) fn of_items<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> Mask {
         vectorized!({

@@ -66,6 +66,7 @@ impl Parts {
     pub(super) fn of_leaves(leaves: Vec<Part>) -> Parts {
         let width = |part: &Part| match part.chunk.values {
             Values::Words(width, _) => Some(width),
+            Values::Scaled(..) => Some(Width::Full),
             _ => None,
         };
         Parts {

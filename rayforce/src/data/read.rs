@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 
-use super::word::{Bounds, Stored, Width, with_width};
+use super::word::{Bounds, Interval, Stored, Width, with_width};
 use super::{Chunk, Column, Layout, MORSEL, Mask, Value, Values, Vector};
 
 use crate::runtime::hints::{prefetch, prefetch_all};
@@ -41,27 +41,31 @@ impl Column {
         self.settle(out);
     }
 
-    /// Which of a morsel of rows are integers within `bounds`, compared as they are stored. It
-    /// gives `None` if they lie in several chunks.
+    /// Which of a morsel of rows are within an interval, compared as they are stored. It
+    /// gives `None` unless they are narrow and lie in one chunk.
     pub(crate) fn test_within(
         &self,
         rows: Range<usize>,
-        bounds: Bounds,
+        interval: Interval,
         out: &mut Vector<'_>,
     ) -> Option<()> {
         let (chunk, own) =
             self.pieces(rows.clone()).next().filter(|(_, own)| own.len() == rows.len())?;
-        let Values::Words(width, words) = &chunk.values else { return None };
+        let (width, words) = chunk.stored()?;
+        let bounds = match (interval, &chunk.values) {
+            (Interval::Integers(bounds), _) if width != Width::Full => bounds,
+            (Interval::Floats(ends), Values::Scaled(_, scale)) => scale.bounds(ends),
+            _ => return None,
+        };
         out.reset(rows.len());
         self.prefetch(rows.start + MORSEL);
         if let Some(nulls) = &chunk.nulls {
             out.valid &= read_bits(nulls.inner(), &own);
         }
         out.bits = match width {
-            Width::U8 => within(&words.typed_data::<u8>()[own], bounds, [u8::MIN, u8::MAX]),
-            Width::I16 => within(&words.typed_data::<i16>()[own], bounds, [i16::MIN, i16::MAX]),
-            Width::I32 => within(&words.typed_data::<i32>()[own], bounds, [i32::MIN, i32::MAX]),
-            _ => within(&words.typed_data::<i64>()[own], bounds, [i64::MIN, i64::MAX]),
+            Width::U8 => within(&words.typed_data::<u8>()[own], bounds, width),
+            Width::I16 => within(&words.typed_data::<i16>()[own], bounds, width),
+            _ => within(&words.typed_data::<i32>()[own], bounds, width),
         };
         Some(())
     }
@@ -89,7 +93,7 @@ impl Column {
     /// Starts to load what [`Self::read_lanes`] will read.
     pub(crate) fn prefetch_lanes(&self, start: usize, lanes: &[u16]) {
         if let Some(part) = self.0.parts.at(start)
-            && let Values::Words(width, words) = &part.chunk.values
+            && let Some((width, words)) = part.chunk.stored()
         {
             let (first, size) = (start - part.start, width.bytes());
             lanes.iter().for_each(|&lane| prefetch(words, (first + usize::from(lane)) * size));
@@ -100,7 +104,7 @@ impl Column {
     /// The processor alone would wait for its first reads.
     fn prefetch(&self, row: usize) {
         if let Some(part) = self.0.parts.at(row)
-            && let Values::Words(width, words) = &part.chunk.values
+            && let Some((width, words)) = part.chunk.stored()
         {
             let next = &words[(row - part.start) * width.bytes()..];
             prefetch_all(&next[..next.len().min(MORSEL * width.bytes())]);
@@ -114,18 +118,18 @@ impl Column {
     }
 }
 
-fn within<T: Stored + PartialOrd + Into<i64>>(
-    items: &[T],
-    bounds: Bounds,
-    [least, most]: [T; 2],
-) -> Mask {
-    let (min, max) = (bounds.min.max(least.into()), bounds.max.min(most.into()));
+fn within<T: Stored + PartialOrd>(items: &[T], bounds: Bounds, width: Width) -> Mask {
+    let (min, max) = (bounds.min.max(width.bounds().min), bounds.max.min(width.bounds().max));
     if min > max {
         return Mask::NONE;
     }
     let (min, max) = (T::narrow(min as u64), T::narrow(max as u64));
     Mask::of_items(items, move |item| (min <= item) & (item <= max))
 }
+
+/// Scattered rows of more bytes than this are asked for some lanes ahead.
+const CACHED_BYTES: usize = 4 << 20;
+const AHEAD: usize = 48;
 
 static NULL: Value = Value::NULL;
 
@@ -144,9 +148,14 @@ pub(super) fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
 }
 
 impl Chunk {
+    /// Units have the same nulls as their floats, and are read with them.
+    fn own_nulls(&self) -> Option<&NullBuffer> {
+        self.nulls.as_ref().filter(|_| !matches!(self.values, Values::Scaled(..)))
+    }
+
     /// Writes consecutive rows to the lanes from `at`.
     pub(super) fn read<'a>(&'a self, rows: Range<usize>, at: usize, out: &mut Vector<'a>) {
-        if let Some(nulls) = &self.nulls {
+        if let Some(nulls) = self.own_nulls() {
             out.valid.splice(at, &read_bits(nulls.inner(), &rows));
         }
         match &self.values {
@@ -160,6 +169,10 @@ impl Chunk {
                     lanes.iter_mut().zip(stored).for_each(|(lane, word): (&mut u64, _)| *lane = word.widen());
                 })
             }),
+            Values::Scaled(units, scale) => {
+                units.read(rows.clone(), at, out);
+                scale.unscale(&mut out.words_mut()[at..at + rows.len()]);
+            }
             Values::Texts(texts) if rows.len() == out.len() => out.texts.lend_all(texts.rows(rows)),
             Values::Guids(_) | Values::Texts(_) => {
                 rows.for_each(|row| out.texts.lend(self.bytes(row)))
@@ -189,7 +202,7 @@ impl Chunk {
                 .zip(rows.clone())
                 .for_each(|(lane, row)| mask.set(lane, bits.value(row))),
         };
-        if let Some(nulls) = &self.nulls {
+        if let Some(nulls) = self.own_nulls() {
             pick_bits(nulls.inner(), &mut out.valid);
         }
         match &self.values {
@@ -197,10 +210,21 @@ impl Chunk {
             Values::Words(width, words) => with_width!(width, T => {
                 let (stored, lanes) = (words.typed_data::<T>(), &mut out.words_mut::<u64>()[at..]);
                 assert!(!stored.is_empty(), "spares the loop its bounds checks");
-                for (lane, &pick) in lanes.iter_mut().zip(picks) {
-                    *lane = stored[row(pick, stored.len())].widen();
+                let mut pairs = lanes.iter_mut().zip(picks);
+                let read = |(lane, &pick): (&mut u64, &P)| *lane = stored[row(pick, stored.len())].widen();
+                let [first, middle] = [0, picks.len() / 2].map(|at| picks.get(at).map_or(0, |&pick| pick.into()));
+                if size_of::<P>() > 2 && size_of_val(stored) > CACHED_BYTES && first.abs_diff(middle) > 8 * MORSEL {
+                    for (&later, pair) in picks.iter().skip(AHEAD).zip(&mut pairs) {
+                        prefetch(stored, base.wrapping_add(later.into()));
+                        read(pair);
+                    }
                 }
+                pairs.for_each(read);
             }),
+            Values::Scaled(units, scale) => {
+                units.pick(base, picks, at, out);
+                scale.unscale(&mut out.words_mut()[at..at + picks.len()]);
+            }
             Values::Texts(texts) => {
                 // Whoever reads them should not wait for each in turn.
                 rows.clone().for_each(|row| prefetch(&texts.views, row));

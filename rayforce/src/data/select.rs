@@ -134,6 +134,9 @@ impl Chunk {
                 *width,
                 with_width!(width, T => packed(ctx, &words.typed_data::<T>()[rows.clone()], bits, len, is_large)?),
             ),
+            Values::Scaled(units, scale) => {
+                return Ok(Chunk::scaled(units.select(ctx, rows, bits, is_large)?.into(), *scale));
+            }
             Values::Texts(texts) => {
                 let views = packed(ctx, &texts.views[rows.clone()], bits, len, is_large)?;
                 Values::Texts(texts.with_views(views))

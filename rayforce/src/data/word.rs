@@ -3,7 +3,7 @@
 
 use bytemuck::Pod;
 
-use super::DataType;
+use super::{DataType, Mask};
 
 /// How words are laid out in a chunk. The integer widths are in order of size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,10 +30,18 @@ impl Width {
 
     /// The least width that holds these integers.
     pub(crate) fn holding(bounds: Bounds) -> Width {
-        let narrow =
-            [(DataType::U8, Width::U8), (DataType::I16, Width::I16), (DataType::I32, Width::I32)];
-        let fitting = narrow.into_iter().find(|(dtype, _)| Bounds::of_type(*dtype).covers(bounds));
-        fitting.map_or(Width::Full, |(_, width)| width)
+        let narrow = [Width::U8, Width::I16, Width::I32];
+        narrow.into_iter().find(|width| width.bounds().covers(bounds)).unwrap_or(Width::Full)
+    }
+
+    /// The integers that it holds.
+    pub(crate) fn bounds(self) -> Bounds {
+        Bounds::of_type(match self {
+            Width::U8 => DataType::U8,
+            Width::I16 => DataType::I16,
+            Width::I32 => DataType::I32,
+            _ => DataType::I64,
+        })
     }
 
     pub(crate) fn bytes(self) -> usize {
@@ -176,6 +184,29 @@ impl Bounds {
     /// The distance from `min` to `max`.
     pub(crate) fn span(self) -> u64 {
         self.max.abs_diff(self.min)
+    }
+}
+
+/// The values that pass a comparison with constants.
+#[derive(Clone, Copy)]
+pub(crate) enum Interval {
+    Integers(Bounds),
+    /// The least and the greatest, neither of which is NaN.
+    Floats([f64; 2]),
+}
+
+impl Interval {
+    /// The lanes whose words are within it.
+    pub(crate) fn lanes(self, words: &[u64]) -> Mask {
+        match self {
+            Interval::Integers(bounds) => {
+                Mask::of_words(words, words, move |word, _| bounds.contains(word as i64))
+            }
+            Interval::Floats([low, high]) => {
+                let floats = bytemuck::cast_slice(words);
+                Mask::of_words(floats, floats, move |x: f64, _| (low <= x) & (x <= high))
+            }
+        }
     }
 }
 

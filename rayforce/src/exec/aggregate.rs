@@ -9,7 +9,7 @@ use super::keys::{Packer, equality_key, from_order_key, order_key};
 use super::lower::{Lowering, settle_setting};
 use super::stream::Rows;
 use crate::data::word::Bounds;
-use crate::data::{DataType, Layout, Value};
+use crate::data::{DataType, Layout, Scale, Value};
 use crate::kernel::aggregate::{FoldKind, Simple};
 use crate::kernel::logic;
 use crate::kernel::summary::Summary;
@@ -34,6 +34,10 @@ pub(super) struct Recipe {
 
 fn result_of(part: usize, dtype: DataType) -> Finish {
     Box::new(move |_, groups| Ok(groups.results[part][0].read_as(dtype)))
+}
+
+fn scaled(units: Finish, scale: Scale) -> Finish {
+    Box::new(move |ctx, groups| Ok(units(ctx, groups)?.scaled_by(scale)))
 }
 
 /// `flow`, or null in the groups where the part `count` is zero.
@@ -166,7 +170,9 @@ impl Recipe {
 
     fn sum(&mut self, x: &Flow, result: DataType) -> Finish {
         let x = x.cast(result);
-        if result.is_float() {
+        if let Some((units, scale)) = x.in_units().filter(|(units, _)| self.sum_fits(units)) {
+            scaled(self.sum(&units, DataType::I64), scale)
+        } else if result.is_float() {
             result_of(self.fold(FoldKind::Simple(Simple::FloatSum), &[&x]), result)
         } else if self.sum_fits(&x) && result != DataType::Time {
             result_of(self.fold(FoldKind::Simple(Simple::IntegerSum), &[&x]), result)
@@ -202,6 +208,9 @@ impl Recipe {
     }
 
     fn extreme(&mut self, x: &Flow, greatest: bool) -> Finish {
+        if let Some((units, scale)) = x.in_units() {
+            return scaled(self.extreme(&units, greatest), scale);
+        }
         let least = self.fold(FoldKind::Simple(Simple::Min), &[&order_key(x, greatest)]);
         let (x, count) = (x.clone(), self.emptiness(x));
         Box::new(move |_, groups| {

@@ -1,11 +1,11 @@
 //! A column that is described, not stored: how to get its value for any row of a source.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::memo::Memo;
 use crate::data::word::{Bounds, KeyMap, Width};
-use crate::data::{Column, DataType, Dictionary, Layout, Value};
-use crate::kernel::{Kernel, logic};
+use crate::data::{Column, DataType, Dictionary, Layout, Scale, Value};
+use crate::kernel::{Kernel, logic, loops};
 use crate::runtime::{Context, Result};
 
 /// A node of an expression graph. A clone is the same node, and is computed once.
@@ -25,6 +25,8 @@ pub(super) struct Node {
     pub(super) layout: Layout,
     pub(super) nullable: bool,
     pub(super) depth: usize,
+    /// Kept, so that all who ask get the same flow.
+    units: OnceLock<Option<(Flow, Scale)>>,
 }
 
 #[derive(Clone)]
@@ -60,7 +62,15 @@ impl Flow {
             Source::Kernel(kernel) => (kernel.is_nullable(any_nullable), None),
         };
         let depth = args.iter().chain(&guard).map(|arg| arg.depth + 1).max().unwrap_or(0);
-        let node = Node { source, args, guard, layout: Layout::of(dtype), nullable, depth };
+        let node = Node {
+            source,
+            args,
+            guard,
+            layout: Layout::of(dtype),
+            nullable,
+            depth,
+            units: OnceLock::new(),
+        };
         Flow { node: Arc::new(node), dtype, dictionary }
     }
 
@@ -177,6 +187,33 @@ impl Flow {
     /// The stored column that this is, row for row.
     pub(super) fn as_column(&self) -> Option<&Column> {
         self.origin().filter(|column| self.args.is_empty() && column.dtype() == self.dtype)
+    }
+
+    /// For stored floats that are held as units: the integers, which sort and add up as they do.
+    pub(super) fn in_units(&self) -> Option<(Flow, Scale)> {
+        let column = self.origin().filter(|_| self.dtype == DataType::F64)?;
+        let units = self.units.get_or_init(|| {
+            let (units, scale) = column.units()?;
+            Some((
+                match self.args.first() {
+                    Some(rows) => Flow::gather(units, rows),
+                    None => Flow::column(units),
+                },
+                scale,
+            ))
+        });
+        units.clone()
+    }
+
+    /// Something that sorts and groups as it does.
+    pub(super) fn as_key(&self) -> Flow {
+        self.in_units().map_or_else(|| self.clone(), |(units, _)| units)
+    }
+
+    /// The floats that these units stand for.
+    pub(super) fn scaled_by(&self, scale: Scale) -> Flow {
+        let floats = self.cast(DataType::F64);
+        Flow::kernel(loops::map(move |units| scale.float(units)), &[&floats], DataType::F64)
     }
 
     fn known_bounds(&self) -> Option<Bounds> {

@@ -14,7 +14,7 @@ pub(super) fn equality_key(ctx: &Context, flow: &Flow) -> Flow {
     match flow.layout {
         Layout::Bytes => Flow::kernel(TextIds::new(ctx).kernel(true), &[flow], DataType::I64),
         _ if flow.dictionary.is_some() => flow.clone(),
-        _ => order_key(flow, false),
+        _ => order_key(&flow.as_key(), false),
     }
 }
 

@@ -21,7 +21,7 @@ mod partition;
 mod pivot;
 mod program;
 mod prune;
-mod route;
+
 mod scan;
 mod schedule;
 mod sort;

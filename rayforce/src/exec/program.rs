@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::flow::{Flow, Source};
 use super::memo::Memo;
-use crate::data::word::Bounds;
+use crate::data::word::Interval;
 use crate::data::{self, Column, Layout, MORSEL, Mask, Vector, morsels};
-use crate::kernel::{MAX_ARGS, loops};
+use crate::kernel::MAX_ARGS;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Controls, Result};
 
@@ -24,8 +24,8 @@ pub(super) struct Program {
 enum Instruction {
     /// The guard, if the flow has one, is the last of `reads`.
     Compute { flow: Flow, reads: SmallVec<[Register; 4]>, out: Register },
-    /// Whether a stored integer is within bounds.
-    Within { column: Column, bounds: Bounds, out: Register },
+    /// Whether a stored number is within an interval.
+    Within { column: Column, interval: Interval, out: Register },
     Filter {
         condition: Register,
         /// What is still needed after the filter, and must lose the same lanes.
@@ -69,11 +69,11 @@ impl Compiler {
             return register;
         }
         if let Source::Kernel(kernel) = &flow.source
-            && let Some((at, bounds)) = kernel.tests_within
+            && let Some((at, interval)) = kernel.tests_within
             && let Source::Column(column) = &flow.args[at].source
         {
             let out = self.code.len();
-            self.code.push(Instruction::Within { column: column.clone(), bounds, out });
+            self.code.push(Instruction::Within { column: column.clone(), interval, out });
             self.emitted.insert(flow.id(), out);
             return out;
         }
@@ -254,8 +254,8 @@ impl<'p> Machine<'p> {
         for (at, instruction) in self.program.code.iter().enumerate() {
             match instruction {
                 Instruction::Compute { flow, reads, out } => self.compute(flow, reads, *out)?,
-                Instruction::Within { column, bounds, out } => {
-                    self.test_within(column, *bounds, *out)
+                Instruction::Within { column, interval, out } => {
+                    self.test_within(column, *interval, *out)
                 }
                 Instruction::Filter { condition, live, may_wait } => {
                     passed &= self.registers[*condition].truths();
@@ -294,6 +294,9 @@ impl<'p> Machine<'p> {
             match instruction {
                 Instruction::Filter { .. } if filters == 1 => break,
                 Instruction::Filter { .. } => filters += 1,
+                Instruction::Within { column, .. } => {
+                    column.prefetch_lanes(self.start, lanes_in(&self.lists, self.len))
+                }
                 Instruction::Compute { flow, .. } if let Source::Column(column) = &flow.source => {
                     column.prefetch_lanes(self.start, lanes_in(&self.lists, self.len))
                 }
@@ -302,14 +305,14 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn test_within(&mut self, column: &'p Column, bounds: Bounds, out: Register) {
+    fn test_within(&mut self, column: &'p Column, interval: Interval, out: Register) {
         let (rows, result) = (self.start..self.start + self.len, &mut self.registers[out]);
         match self.is_filtered.then(|| lanes_in(&self.lists, self.len)) {
-            None if column.test_within(rows.clone(), bounds, result).is_some() => return,
+            None if column.test_within(rows.clone(), interval, result).is_some() => return,
             None => column.read(rows, result),
             Some(lanes) => column.read_lanes(self.start, lanes, result),
         }
-        result.bits = loops::test(result.words(), result.words(), |word, _| bounds.contains(word));
+        result.bits = interval.lanes(result.words());
     }
 
     fn compute(&mut self, flow: &'p Flow, reads: &[Register], out: Register) -> Result<()> {

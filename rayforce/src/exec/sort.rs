@@ -123,7 +123,7 @@ pub(super) fn pack_directed(
             packed.extend(SortFlow::words(std::mem::take(&mut packer)));
             packed.push(SortFlow { flow: flow.clone(), descending });
         } else {
-            packer.push(&order_key(flow, descending), nulls_first);
+            packer.push(&order_key(&flow.as_key(), descending), nulls_first);
         }
     }
     packed.extend(SortFlow::words(packer));

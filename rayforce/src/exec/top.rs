@@ -6,8 +6,8 @@ use super::flow::{Flow, Mover};
 use super::program::Program;
 use super::sort::SortFlow;
 use super::stream::Rows;
-use crate::data::{Column, DataType, Layout, MORSEL};
-use crate::kernel::{loops, sort};
+use crate::data::{Column, DataType, Layout, MORSEL, Mask};
+use crate::kernel::sort;
 use crate::runtime::{Context, Result};
 
 /// One thread's best rows so far, by the first word of the key.
@@ -76,7 +76,7 @@ pub(super) fn candidates(
     let (threads, _) = ctx.map_with(rows.tasks(&ctx), start, |(machine, best), range| {
         machine.run(range, &mut |morsel| {
             let (words, threshold) = (morsel.output(0).words(), best.threshold);
-            let near = loops::test(words, words, |word: u64, _| word <= threshold);
+            let near = Mask::of_words(words, words, |word: u64, _| word <= threshold);
             if !near.is_empty() {
                 best.rows.extend(near.iter().map(|lane| words[lane]).zip(morsel.rows(&near)));
                 if best.rows.len() > best.room {

@@ -1,6 +1,6 @@
 //! The shape of an element-wise kernel.
 
-use crate::data::word::Bounds;
+use crate::data::word::{Bounds, Interval};
 use crate::data::{DataType, Mask, Value, Vector};
 use crate::runtime::Result;
 
@@ -41,9 +41,8 @@ pub(crate) struct Kernel {
     pub(crate) bounds: Option<Bounds>,
     /// Every result is a multiple of this above the lower bound.
     pub(crate) step: u64,
-    /// Set if all that it does is test whether an integer argument, at this position, is within
-    /// these bounds.
-    pub(crate) tests_within: Option<(usize, Bounds)>,
+    /// Set if all that it does is test whether the argument at this position is in an interval.
+    pub(crate) tests_within: Option<(usize, Interval)>,
 }
 
 impl Kernel {
@@ -92,7 +91,7 @@ impl Kernel {
         Kernel { bounds: bounds.into(), ..self }
     }
 
-    pub(crate) fn testing_within(self, tests_within: Option<(usize, Bounds)>) -> Kernel {
+    pub(crate) fn testing_within(self, tests_within: Option<(usize, Interval)>) -> Kernel {
         Kernel { tests_within, ..self }
     }
 

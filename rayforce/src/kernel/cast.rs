@@ -72,7 +72,7 @@ pub(crate) fn kernel(operand: &Operand, to: DataType) -> Kernel {
             let magnitude = if from.is_float() { u64::MAX >> 1 } else { u64::MAX };
             Kernel::new(move |call, out| {
                 let words = call.args[0].words::<u64>();
-                out.bits = loops::test(words, words, |word, _| word & magnitude != 0);
+                out.bits = Mask::of_words(words, words, |word, _| word & magnitude != 0);
             })
         }
         _ if from.is_decimal() || to.is_decimal() => decimal::cast(operand, to),

@@ -6,35 +6,46 @@ use bytemuck::Pod;
 use rayforce_syntax::Builtin;
 
 use super::exact::{Exact, are_alike};
-use super::{Kernel, Operand, logic, loops};
-use crate::data::word::{Bounds, KeyMap};
+use super::{Kernel, Operand, logic};
+use crate::data::word::{Bounds, Interval, KeyMap};
 use crate::data::{DataType, Layout, Mask, Vector, same_bytes};
 
 pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
-    of_any(builtin, operands).testing_within(as_bounds(builtin, operands))
+    of_any(builtin, operands).testing_within(as_interval(builtin, operands))
 }
 
-/// For a comparison of an integer with constants: its position, and the values that pass.
-fn as_bounds(builtin: Builtin, operands: &[Operand]) -> Option<(usize, Bounds)> {
+/// For a comparison of a number with constants: its position, and the values that pass.
+fn as_interval(builtin: Builtin, operands: &[Operand]) -> Option<(usize, Interval)> {
     use Builtin::{Eq, Ge, Gt, Le, Lt, Within};
     let at = operands.iter().position(|operand| operand.constant.is_none())?;
     let Operand { dtype, nullable, .. } = operands[at];
-    let constant = |index: usize| {
-        let is_alike =
-            are_alike(dtype, operands[index].dtype) && KeyMap::of(dtype) == KeyMap::Signed;
-        Some(operands[index].constant.filter(|_| is_alike)?.word()? as i64)
+    let map = Some(KeyMap::of(dtype))
+        .filter(|map| Layout::of(dtype) == Layout::Words && *map != KeyMap::Unsigned)?;
+    // Neighbouring floats have neighbouring keys.
+    let all = match map {
+        KeyMap::Float => {
+            Bounds::new(map.key(f64::NEG_INFINITY.to_bits()), map.key(f64::INFINITY.to_bits()))
+        }
+        _ => Bounds::ANY,
+    };
+    let key = |index: usize| {
+        let constant = operands[index].constant.filter(|_| are_alike(dtype, operands[index].dtype));
+        Some(map.key(constant?.word()?))
     };
     let (min, max) = match (builtin, at) {
-        _ if Layout::of(dtype) != Layout::Words => return None,
-        (Within, 0) => (constant(1)?, constant(2)?),
-        (Eq, _) if !nullable => (constant(1 - at)?, constant(1 - at)?),
-        (Lt, 0) | (Gt, 1) => (i64::MIN, constant(1 - at)?.checked_sub(1)?),
-        (Le, 0) | (Ge, 1) => (i64::MIN, constant(1 - at)?),
-        (Gt, 0) | (Lt, 1) => (constant(1 - at)?.checked_add(1)?, i64::MAX),
-        (Ge, 0) | (Le, 1) => (constant(1 - at)?, i64::MAX),
+        (Within, 0) => (key(1)?, key(2)?),
+        (Eq, _) if !nullable => (key(1 - at)?, key(1 - at)?),
+        (Lt, 0) | (Gt, 1) => (all.min, key(1 - at)?.checked_sub(1)?),
+        (Le, 0) | (Ge, 1) => (all.min, key(1 - at)?),
+        (Gt, 0) | (Lt, 1) => (key(1 - at)?.checked_add(1)?, all.max),
+        (Ge, 0) | (Le, 1) => (key(1 - at)?, all.max),
         _ => return None,
     };
-    Some((at, Bounds::new(min, max)))
+    let interval = match map {
+        KeyMap::Float => Interval::Floats([min, max].map(|key| f64::from_bits(map.word(key)))),
+        _ => Interval::Integers(Bounds::new(min, max)),
+    };
+    (all.contains(min) && all.contains(max)).then_some((at, interval))
 }
 
 fn of_any(builtin: Builtin, operands: &[Operand]) -> Kernel {
@@ -118,9 +129,9 @@ impl Comparison {
 
     fn words<T: Pod + PartialOrd>(self, a: &[T], b: &[T]) -> Mask {
         match self.test {
-            Test::Equal => loops::test(a, b, |a, b| a == b),
-            Test::Less => loops::test(a, b, |a, b| a < b),
-            Test::LessOrEqual => loops::test(a, b, |a, b| a <= b),
+            Test::Equal => Mask::of_words(a, b, |a, b| a == b),
+            Test::Less => Mask::of_words(a, b, |a, b| a < b),
+            Test::LessOrEqual => Mask::of_words(a, b, |a, b| a <= b),
         }
     }
 
@@ -149,7 +160,7 @@ fn extreme(least: bool, operands: &[Operand]) -> Kernel {
         let (low, high) = (call.args[low], call.args[high]);
         let first_wins = match (layout, map) {
             (Layout::Bits, _) => !low.bits | high.bits,
-            (_, KeyMap::Float) => loops::test(low.words(), high.words(), |a, b| {
+            (_, KeyMap::Float) => Mask::of_words(low.words(), high.words(), |a, b| {
                 KeyMap::Float.key(a) <= KeyMap::Float.key(b)
             }),
             _ => Comparison::new(Test::LessOrEqual, dtype, dtype).lanes(low, high),

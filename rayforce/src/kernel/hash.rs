@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use smallvec::SmallVec;
 
 use super::lookup::MISSING;
-use super::loops;
+
 use crate::data::{MORSEL, Mask};
 use crate::runtime::hints::prefetch;
 use crate::runtime::simd::vectorized;
@@ -156,7 +156,7 @@ impl KeyTable {
             rows.for_each(|(number, &word)| *number = confirmed(*number, known, word));
         }
 
-        let unsettled = loops::test(numbers, numbers, |number, _| number == UNSETTLED);
+        let unsettled = Mask::of_words(numbers, numbers, |number, _| number == UNSETTLED);
         if unsettled.is_empty() {
             return;
         }
@@ -195,7 +195,7 @@ impl KeyTable {
             Mask::first(numbers.len())
         } else {
             self.search(keys, places, numbers);
-            loops::test(numbers, numbers, |number, _| number == MISSING)
+            Mask::of_words(numbers, numbers, |number, _| number == MISSING)
         };
         let (cells, mut len) = (&mut *self.cells, self.len);
         let mut known: SmallVec<[&mut [u64]; 4]> =

@@ -68,7 +68,7 @@ pub(crate) fn masked_by_nulls(layout: Layout) -> Kernel {
 pub(crate) fn null_if_zero() -> Kernel {
     Kernel::new(|call, out| {
         let counts = call.args[0].words::<u64>();
-        out.valid &= loops::test(counts, counts, |count, _| count != 0);
+        out.valid &= Mask::of_words(counts, counts, |count, _| count != 0);
         out.words_mut::<u64>();
     })
     .making_nulls(true)

@@ -119,7 +119,7 @@ pub(crate) fn converted(
 pub(crate) fn only_within(bounds: Bounds) -> Kernel {
     Kernel::new(move |call, out| {
         let words = call.args[0].words::<i64>();
-        out.valid &= super::loops::test(words, words, |word, _| bounds.contains(word));
+        out.valid &= Mask::of_words(words, words, |word, _| bounds.contains(word));
         out.copy_words(call.args[0]);
     })
     .making_nulls(true)

@@ -60,31 +60,6 @@ pub(crate) fn each_live(f: impl Fn(u64, u64) -> Result<u64> + Send + Sync + 'sta
     })
 }
 
-/// The lanes in which `test` holds.
-#[inline]
-pub(crate) fn test<A: Pod>(a: &[A], b: &[A], test: impl Fn(A, A) -> bool + Copy) -> Mask {
-    vectorized!({
-        let mut mask = Mask::NONE;
-        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
-        for ((word, a), b) in mask.0.iter_mut().zip(a).zip(b) {
-            *word = pack(a, b, test);
-        }
-        if !a_rest.is_empty() {
-            mask.0[a.len()] = pack(a_rest, b_rest, test);
-        }
-        mask
-    })
-}
-
-#[inline(always)]
-fn pack<A: Pod>(a: &[A], b: &[A], test: impl Fn(A, A) -> bool) -> u64 {
-    let mut bits = 0;
-    for (lane, (&a, &b)) in a.iter().zip(b).enumerate() {
-        bits |= u64::from(test(a, b)) << lane;
-    }
-    bits
-}
-
 /// Writes `a` in the lanes of `mask`, and `b` in the others.
 pub(crate) fn blend(mask: &Mask, a: &[u64], b: &[u64], out: &mut [u64]) {
     vectorized!({

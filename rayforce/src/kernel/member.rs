@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use rayforce_syntax::Builtin;
 
 use super::exact::Exact;
-use super::{Kernel, Operand, loops};
+use super::{Kernel, Operand};
 use crate::data::word::KeyMap;
 use crate::data::{Layout, Mask, Value, Vector};
 
@@ -44,7 +44,8 @@ fn find_words(map: KeyMap, keys: HashSet<i64>) -> Finder {
     if map == KeyMap::Signed && keys.len() <= COMPARED {
         let keys: Vec<i64> = keys.into_iter().collect();
         return Box::new(move |x| {
-            let equal = |&key: &i64| loops::test(x.words(), x.words(), |word: i64, _| word == key);
+            let equal =
+                |&key: &i64| Mask::of_words(x.words(), x.words(), |word: i64, _| word == key);
             keys.iter().map(equal).fold(Mask::NONE, |found, more| found | more)
         });
     }

@@ -102,7 +102,9 @@ impl Table {
         for lane in lanes.iter() {
             let is_it = |cell| holds(from_place(&blocks, cell), texts, lane);
             let place = match likely[lane] {
-                place if place == 0 || is_it(place.into()) => place,
+                place if place == 0 || holds(from_place(&blocks, place.into()), texts, lane) => {
+                    place
+                }
                 _ => cells[probe(cells, words[lane], is_it)] as u32,
             };
             match place {

@@ -80,7 +80,9 @@ impl Exporter {
                 let lists = LargeListArray::try_new(item.clone(), offsets, items, nulls);
                 Arc::new(lists.map_err(refused)?)
             }
-            Values::Mixed(_) | Values::Words(..) => Arc::new(serialized(ctx, &column)?),
+            Values::Mixed(_) | Values::Words(..) | Values::Scaled(..) => {
+                Arc::new(serialized(ctx, &column)?)
+            }
         })
     }
 

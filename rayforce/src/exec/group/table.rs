@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::folding::{Batch, Folding};
 use crate::data::{LANES, MORSEL, Mask, Register};
 use crate::kernel::hash::KeyTable;
-use crate::kernel::loops;
+
 use crate::runtime::hints::prefetch;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Context, Result, Scratch};
@@ -228,7 +228,7 @@ fn number_runs(words: &[u64], latest: &mut Option<u64>, known: usize, numbers: &
     let before = latest.replace(words[words.len() - 1]);
     let (mut new, mut slot) = (Mask::NONE, (known as u64).wrapping_sub(1));
     new.set(0, before != Some(words[0]));
-    new.splice(1, &loops::test(&words[1..], &words[..words.len() - 1], |a, b| a != b));
+    new.splice(1, &Mask::of_words(&words[1..], &words[..words.len() - 1], |a, b| a != b));
     let mut previous = before.unwrap_or(!words[0]);
     for (number, &word) in numbers.iter_mut().zip(words) {
         slot = slot.wrapping_add(u64::from(std::mem::replace(&mut previous, word) != word));

@@ -24,7 +24,7 @@ use super::sort::{self, SortFlow, check_row_limit, row_numbers};
 use super::stream::{Rows, Stream};
 use crate::data::word::Width;
 use crate::data::{MORSEL, Mask, ranges};
-use crate::kernel::loops;
+
 use crate::plan::{Aggregate, ExprId, Over, WindowFrame};
 use crate::runtime::{Context, Result, Scratch, shared};
 
@@ -145,7 +145,7 @@ fn changes(run: &Run, stream: &Stream, keys: &[ExprId]) -> Result<Vec<u32>> {
                 machine.run(rows.start - 1..rows.end, &mut |morsel| {
                     let differs = (0..words.len()).map(|word| {
                         let words = morsel.output(word).words::<u64>();
-                        loops::test(&words[1..], &words[..rows.len()], |a, b| a != b)
+                        Mask::of_words(&words[1..], &words[..rows.len()], |a, b| a != b)
                     });
                     let differs = differs.fold(Mask::NONE, |any, one| any | one);
                     starts.extend(differs.iter().map(|lane| (rows.start + lane) as u32));

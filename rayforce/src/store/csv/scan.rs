@@ -165,7 +165,7 @@ impl<'a> Scan<'a> {
         let rows = rows.iter().sum();
         let columns = self.ctx.sized_for(rows).map(outputs, |output| {
             match output.into_inner().unwrap_or_else(PoisonError::into_inner) {
-                Ok(joiner) => joiner.finish().map(Ok),
+                Ok(joiner) => joiner.finish(&self.ctx).map(Ok),
                 Err(misfits) => Ok(Err(misfits)),
             }
         })?;

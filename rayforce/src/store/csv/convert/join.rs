@@ -141,7 +141,7 @@ impl<'a> Joiner<'a> {
         Ok(())
     }
 
-    pub(in crate::store::csv) fn finish(self) -> Result<Column> {
+    pub(in crate::store::csv) fn finish(self, ctx: &Context) -> Result<Column> {
         let (len, nulls) = (self.nulls.len(), self.nulls.build());
         let NarrowWords { bytes, width } = self.words;
         let values = match self.dtype {
@@ -161,6 +161,7 @@ impl<'a> Joiner<'a> {
             _ => Values::Words(width, bytes.freeze()),
         };
         let dictionary = self.dictionary.finish().dictionary().cloned();
-        Ok(Column::from_chunks(self.dtype, dictionary, [Chunk::new(len, values, nulls)]))
+        Column::from_chunks(self.dtype, dictionary, [Chunk::new(len, values, nulls)])
+            .scaled_if_exact(ctx)
     }
 }
