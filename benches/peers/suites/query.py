@@ -35,7 +35,7 @@ class Query:
     setup: Setup = field(default_factory=Setup)
 
     def mentions(self, table: str) -> bool:
-        return bool(re.search(rf"\b{table}\b", f"{self.rayfall} {self.rust} {self.setup.rayfall}"))
+        return bool(re.search(rf"\b{table}\b", f"{self.rayfall} {self.rust} {self.setup.rayfall} {self.setup.rust}"))
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,6 @@ def keep_records(t: Any) -> None:
     t.records = t.frame.to_numpy(structured=True)
 
 
-RECORDS = Setup(rust="let records = Vec::from_iter(stock.rows());", polars=keep_records)
 DATABASE = "attach if not exists 'stored.db'; create or replace table stored.quotes as from quotes; checkpoint stored"
 
 QUERIES = [
@@ -174,9 +173,9 @@ QUERIES = [
         "structs-in",
         "price",
         "",
-        rust="Table::<Stock>::from_iter(&records) /* stock */",
+        rust="Table::<Stock>::from_iter(&records)",
         eager=lambda t: pl.DataFrame(t.records),
-        setup=RECORDS,
+        setup=Setup(rust="let records = stock.rows().into_vec();", polars=keep_records),
     ),
     Query(
         "rows-out",
@@ -184,7 +183,7 @@ QUERIES = [
         "",
         rust="Rows(stock.rows().into_vec(), |row: &Stock| row.price)",
         eager=lambda t: t.frame.to_numpy(structured=True),
-        setup=RECORDS,
+        setup=Setup(polars=keep_records),
     ),
     by_symbol(
         "mapped",

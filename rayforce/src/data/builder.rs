@@ -1,6 +1,8 @@
 //! Builds a column a value or a vector at a time.
 
-use arrow_buffer::{BooleanBufferBuilder, MutableBuffer, NullBufferBuilder};
+use arrow_buffer::{
+    BooleanBuffer, BooleanBufferBuilder, MutableBuffer, NullBuffer, NullBufferBuilder,
+};
 
 use super::dictionary::Interner;
 use super::text::TextBuilder;
@@ -201,9 +203,8 @@ pub(crate) fn append_bits(nulls: &mut NullBufferBuilder, valid: &Mask, len: usiz
     if *valid == Mask::first(len) {
         return nulls.append_n_non_nulls(len);
     }
-    for (word, start) in valid.0.iter().zip((0..len).step_by(64)) {
-        nulls.append_word(*word, (len - start).min(64));
-    }
+    let words = valid.0[..len.div_ceil(64)].to_vec();
+    nulls.append_buffer(&NullBuffer::new(BooleanBuffer::new(words.into(), 0, len)));
 }
 
 fn pack(mut words: Vec<u64>, dtype: DataType) -> Values {

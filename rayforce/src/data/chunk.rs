@@ -16,6 +16,7 @@ pub(crate) struct Chunk {
     /// Computed on first use. A chunk never changes, so they stay true.
     pub(super) stats: OnceLock<Stats>,
     pub(super) nesting: OnceLock<usize>,
+    pub(super) longest_text: OnceLock<usize>,
 }
 
 #[derive(Clone)]
@@ -40,7 +41,8 @@ const GUID_BYTES: usize = 16;
 impl Chunk {
     pub(crate) fn new(len: usize, values: Values, nulls: Option<NullBuffer>) -> Chunk {
         let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
-        Chunk { len, values, nulls, stats: OnceLock::new(), nesting: OnceLock::new() }
+        let (stats, nesting, longest_text) = Default::default();
+        Chunk { len, values, nulls, stats, nesting, longest_text }
     }
 
     /// Its words or units, as they are stored.

@@ -154,20 +154,20 @@ impl Mask {
 
     /// Like [`Self::of_words`], and quicker for items of other sizes.
     #[inline]
-    pub(crate) fn of_items<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> Mask {
+    pub(crate) fn of_items<T: Copy>(a: &[T], b: &[T], test: impl Fn(T, T) -> bool) -> Mask {
         vectorized!({
             let mut mask = Mask::NONE;
-            for (word, items) in mask.0.iter_mut().zip(items.chunks(64)) {
+            for ((word, a), b) in mask.0.iter_mut().zip(a.chunks(64)).zip(b.chunks(64)) {
                 let mut flags = [0; 64];
-                match <&[T; 64]>::try_from(items) {
-                    Ok(items) => {
+                match (a.first_chunk::<64>(), b.first_chunk::<64>()) {
+                    (Some(a), Some(b)) => {
                         for lane in 0..64 {
-                            flags[lane] = 255 * u8::from(test(items[lane]))
+                            flags[lane] = 255 * u8::from(test(a[lane], b[lane]))
                         }
                     }
-                    Err(_) => {
-                        for (flag, &item) in flags.iter_mut().zip(items) {
-                            *flag = 255 * u8::from(test(item))
+                    _ => {
+                        for ((flag, &a), &b) in flags.iter_mut().zip(a).zip(b) {
+                            *flag = 255 * u8::from(test(a, b))
                         }
                     }
                 }

@@ -7,6 +7,7 @@ pub(crate) mod bytes;
 mod change;
 mod chunk;
 mod column;
+mod compare;
 mod concat;
 pub(crate) mod decimal;
 mod dictionary;

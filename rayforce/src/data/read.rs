@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::BooleanBuffer;
 
-use super::word::{Bounds, Interval, Stored, Width, with_width};
+use super::word::{Stored, Width, with_width};
 use super::{Chunk, Column, Layout, MORSEL, Mask, Value, Values, Vector};
 
 use crate::runtime::hints::{prefetch, prefetch_all};
@@ -41,35 +41,6 @@ impl Column {
         self.settle(out);
     }
 
-    /// Which of a morsel of rows are within an interval, compared as they are stored. It
-    /// gives `None` unless they are narrow and lie in one chunk.
-    pub(crate) fn test_within(
-        &self,
-        rows: Range<usize>,
-        interval: Interval,
-        out: &mut Vector<'_>,
-    ) -> Option<()> {
-        let (chunk, own) =
-            self.pieces(rows.clone()).next().filter(|(_, own)| own.len() == rows.len())?;
-        let (width, words) = chunk.stored()?;
-        let bounds = match (interval, &chunk.values) {
-            (Interval::Integers(bounds), _) if width != Width::Full => bounds,
-            (Interval::Floats(ends), Values::Scaled(_, scale)) => scale.bounds(ends),
-            _ => return None,
-        };
-        out.reset(rows.len());
-        self.prefetch(rows.start + MORSEL);
-        if let Some(nulls) = &chunk.nulls {
-            out.valid &= read_bits(nulls.inner(), &own);
-        }
-        out.bits = match width {
-            Width::U8 => within(&words.typed_data::<u8>()[own], bounds, width),
-            Width::I16 => within(&words.typed_data::<i16>()[own], bounds, width),
-            _ => within(&words.typed_data::<i32>()[own], bounds, width),
-        };
-        Some(())
-    }
-
     /// Reads any rows. A row past the end, as under a null, reads as some row or as null.
     pub(crate) fn gather<'a>(&'a self, rows: &[usize], out: &mut Vector<'a>) {
         out.reset(rows.len());
@@ -102,7 +73,7 @@ impl Column {
 
     /// Starts to load the morsel at `row`, so that it arrives while the one before it is computed.
     /// The processor alone would wait for its first reads.
-    fn prefetch(&self, row: usize) {
+    pub(super) fn prefetch(&self, row: usize) {
         if let Some(part) = self.0.parts.at(row)
             && let Some((width, words)) = part.chunk.stored()
         {
@@ -116,15 +87,6 @@ impl Column {
             out.valid &= Mask::first(out.len());
         }
     }
-}
-
-fn within<T: Stored + PartialOrd>(items: &[T], bounds: Bounds, width: Width) -> Mask {
-    let (min, max) = (bounds.min.max(width.bounds().min), bounds.max.min(width.bounds().max));
-    if min > max {
-        return Mask::NONE;
-    }
-    let (min, max) = (T::narrow(min as u64), T::narrow(max as u64));
-    Mask::of_items(items, move |item| (min <= item) & (item <= max))
 }
 
 /// Scattered rows of more bytes than this are asked for some lanes ahead.
@@ -148,14 +110,9 @@ pub(super) fn read_bits(bits: &BooleanBuffer, rows: &Range<usize>) -> Mask {
 }
 
 impl Chunk {
-    /// Units have the same nulls as their floats, and are read with them.
-    fn own_nulls(&self) -> Option<&NullBuffer> {
-        self.nulls.as_ref().filter(|_| !matches!(self.values, Values::Scaled(..)))
-    }
-
     /// Writes consecutive rows to the lanes from `at`.
     pub(super) fn read<'a>(&'a self, rows: Range<usize>, at: usize, out: &mut Vector<'a>) {
-        if let Some(nulls) = self.own_nulls() {
+        if let Some(nulls) = &self.nulls {
             out.valid.splice(at, &read_bits(nulls.inner(), &rows));
         }
         match &self.values {
@@ -170,8 +127,12 @@ impl Chunk {
                 })
             }),
             Values::Scaled(units, scale) => {
-                units.read(rows.clone(), at, out);
-                scale.unscale(&mut out.words_mut()[at..at + rows.len()]);
+                let ((width, units), decode) =
+                    (units.stored().expect("units are words"), scale.decoder());
+                with_width!(width, T => {
+                    let pairs = out.words_mut::<f64>()[at..].iter_mut().zip(&units.typed_data::<T>()[rows]);
+                    vectorized!(pairs.for_each(|(lane, units)| *lane = decode(units.widen() as i32)))
+                })
             }
             Values::Texts(texts) if rows.len() == out.len() => out.texts.lend_all(texts.rows(rows)),
             Values::Guids(_) | Values::Texts(_) => {
@@ -202,7 +163,10 @@ impl Chunk {
                 .zip(rows.clone())
                 .for_each(|(lane, row)| mask.set(lane, bits.value(row))),
         };
-        if let Some(nulls) = self.own_nulls() {
+        // Units have the same nulls as their floats.
+        if let Some(nulls) =
+            self.nulls.as_ref().filter(|_| !matches!(self.values, Values::Scaled(..)))
+        {
             pick_bits(nulls.inner(), &mut out.valid);
         }
         match &self.values {
@@ -223,7 +187,11 @@ impl Chunk {
             }),
             Values::Scaled(units, scale) => {
                 units.pick(base, picks, at, out);
-                scale.unscale(&mut out.words_mut()[at..at + picks.len()]);
+                let (lanes, decode) =
+                    (&mut out.words_mut::<u64>()[at..at + picks.len()], scale.decoder());
+                vectorized!(
+                    lanes.iter_mut().for_each(|lane| *lane = decode(*lane as i32).to_bits())
+                )
             }
             Values::Texts(texts) => {
                 // Whoever reads them should not wait for each in turn.

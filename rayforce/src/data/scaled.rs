@@ -10,7 +10,7 @@ use crate::runtime::{Context, Result};
 
 /// A shorter column stays in the cache as it is.
 const LEAST_ROWS: usize = 32 << 10;
-const MOST_DIGITS: u32 = 9;
+const MOST_DIGITS: u32 = 8;
 const TASK: usize = 64 * MORSEL;
 
 /// How many units make 1: a power of ten.
@@ -23,13 +23,13 @@ impl Scale {
         units / self.0
     }
 
-    /// Turns words of units, of 32 bits, into floats.
-    pub(super) fn unscale(self, words: &mut [u64]) {
-        let float = |word: u64| f64::from(word as i32);
-        vectorized!(match self.0 {
-            1.0 => words.iter_mut().for_each(|word| *word = float(*word).to_bits()),
-            _ => words.iter_mut().for_each(|word| *word = self.float(float(*word)).to_bits()),
-        })
+    /// The same as [`Self::float`] for stored units, with no division. It multiplies by the
+    /// reciprocal in two parts, of which the first is short enough to give an exact product.
+    #[inline(always)]
+    pub(super) fn decoder(self) -> impl Fn(i32) -> f64 + Copy {
+        let high = f64::from_bits(self.0.recip().to_bits() >> 32 << 32);
+        let low = (1.0 - high * self.0) / self.0;
+        move |units| f64::from(units) * high + f64::from(units) * low
     }
 
     /// The nearest units, and whether they give exactly this float and fit 32 bits.
@@ -38,7 +38,8 @@ impl Scale {
         // Adding so large a float rounds to an integer, which is then in the low bits.
         const LARGE: f64 = (3_u64 << 51) as f64;
         let units = (float * self.0 + LARGE).to_bits() as i32;
-        (units.into(), self.float(units.into()).to_bits() == float.to_bits())
+        let is_it = |decoded: f64| decoded.to_bits() == float.to_bits();
+        (units.into(), is_it(self.float(units.into())) & is_it(self.decoder()(units)))
     }
 
     /// The units of the floats from `low` to `high`, neither of which is NaN.

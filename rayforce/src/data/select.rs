@@ -12,7 +12,7 @@ use super::{
     Chunk, Column, DataType, Layout, MORSEL, Mask, Values, Vector, append_bits, morsels, ranges,
 };
 use crate::runtime::compress::compress;
-use crate::runtime::hints::{copy_past_cache, prefetch};
+use crate::runtime::hints::{PastCache, prefetch};
 use crate::runtime::{Context, Result};
 
 /// Strings keep alive at most this many times their own bytes.
@@ -26,8 +26,8 @@ pub(crate) struct Selection {
 
 impl Selection {
     /// `masks` has one for each morsel of `rows`.
-    pub(crate) fn new(rows: Range<usize>, masks: Vec<Mask>) -> Selection {
-        let words = Vec::from_iter(masks.into_iter().flat_map(|mask| mask.0));
+    pub(crate) fn new(rows: Range<usize>, masks: &[Mask]) -> Selection {
+        let words = Vec::from_iter(masks.iter().flat_map(|mask| mask.0));
         Selection { start: rows.start, bits: BooleanBuffer::new(words.into(), 0, rows.len()) }
     }
 }
@@ -173,25 +173,22 @@ fn packed<T: Pod>(
         kept.iter_mut().zip(bits.set_indices()).for_each(|(slot, row)| *slot = items[row]);
         return Ok(kept.freeze());
     }
-    let (mut rest, mut stage) = (&mut *kept, Vec::new());
-    let (is_staged, mut staged) = (is_large && 4 * len > items.len(), 0);
-    if is_staged {
-        stage.resize(STAGED_BYTES / size_of::<T>() + MORSEL, T::zeroed());
-    }
-    for morsel in morsels(0..items.len()) {
-        let (mask, is_last) = (mask_of(bits, &morsel), morsel.end == items.len());
-        let count =
-            compress(&items[morsel], &mask.0, if is_staged { &mut stage[staged..] } else { rest });
-        staged += count;
-        if !is_staged || is_last || staged * size_of::<T>() >= STAGED_BYTES {
-            let written = rest.split_off_mut(..std::mem::take(&mut staged)).unwrap_or_default();
-            if is_staged {
-                copy_past_cache(
-                    bytemuck::cast_slice(&stage[..written.len()]),
-                    bytemuck::cast_slice_mut(written),
-                );
+    let masked = morsels(0..items.len()).map(|morsel| (mask_of(bits, &morsel), &items[morsel]));
+    if is_large && 4 * len > items.len() {
+        let (mut out, mut stage) = (
+            PastCache::new(bytemuck::cast_slice_mut(&mut kept)),
+            vec![T::zeroed(); STAGED_BYTES / size_of::<T>() + MORSEL],
+        );
+        let left = masked.fold(0, |mut staged, (mask, items)| {
+            staged += compress(items, &mask.0, &mut stage[staged..]);
+            if staged * size_of::<T>() >= STAGED_BYTES {
+                out.write(bytemuck::cast_slice(&stage[..std::mem::take(&mut staged)]));
             }
-        }
+            staged
+        });
+        out.write(bytemuck::cast_slice(&stage[..left]));
+    } else {
+        masked.fold(0, |done, (mask, items)| done + compress(items, &mask.0, &mut kept[done..]));
     }
     Ok(kept.freeze())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::parts::{Part, Parts};
 use super::word::{Bounds, KeyMap};
-use super::{Column, DataType, Layout, Value, Vector, morsels};
+use super::{Chunk, Column, DataType, Layout, Value, Values, Vector, morsels};
 use crate::runtime::simd::vectorized;
 
 /// A summary of a column.
@@ -53,6 +53,15 @@ impl Column {
             let of_branches = parts.branches.iter().map(|branch| self.stats_of(&branch.parts));
             parts.leaves.iter().map(of_part).chain(of_branches).fold(Stats::EMPTY, Stats::then)
         })
+    }
+
+    /// The most bytes in one of its strings or guids. Each chunk is read for this once.
+    pub(crate) fn longest_text(&self) -> usize {
+        let of_chunk = |chunk: &Chunk| match &chunk.values {
+            Values::Texts(texts) => *chunk.longest_text.get_or_init(|| texts.longest()),
+            _ => chunk.bytes(0).len(),
+        };
+        self.parts().map(|part| of_chunk(&part.chunk)).max().unwrap_or(0)
     }
 
     /// The bounds of the keys of its words; for symbols, of their codes.

@@ -110,6 +110,10 @@ impl TextViews {
         TextViews { views: views.into(), buffers: self.buffers.clone() }
     }
 
+    pub(super) fn longest(&self) -> usize {
+        self.views.iter().map(|&view| view as u32).max().unwrap_or(0) as usize
+    }
+
     /// The bytes that each string takes in a buffer.
     pub(super) fn buffered_lengths(&self) -> impl Iterator<Item = usize> {
         self.views.iter().map(|&view| if is_inline(view) { 0 } else { view as u32 as usize })

@@ -4,6 +4,7 @@ use memchr::memmem::Finder;
 
 use super::Mask;
 use super::text::{INLINE, Views, view_of};
+use crate::runtime::simd::vectorized;
 
 /// Pushed in lane order. Those of a `Str` are UTF-8.
 #[derive(Default)]
@@ -109,9 +110,13 @@ impl<'a> Texts<'a> {
         let alike = match (self.stored.map(Views::as_words), view_of(text)) {
             (Some(views), Ok(whole)) => {
                 let [head, rest]: [u64; 2] = bytemuck::cast(whole);
-                return Mask::of_items(views, move |view| (view[0] ^ head) | (view[1] ^ rest) == 0);
+                return Mask::of_items(views, views, move |view, _| {
+                    (view[0] ^ head) | (view[1] ^ rest) == 0
+                });
             }
-            (Some(views), Err(head)) => Mask::of_items(views, move |view| view[0] == head),
+            (Some(views), Err(head)) => {
+                Mask::of_items(views, views, move |view, _| view[0] == head)
+            }
             (None, _) => Mask::first(len),
         };
         self.passing(alike, |_, found| same_bytes(found, text))
@@ -125,11 +130,41 @@ impl<'a> Texts<'a> {
             let (bytes, bits) = known.fold((0, 0), |(bytes, bits), &byte| {
                 (bytes << 8 | u64::from(byte), bits << 8 | 0xff)
             });
-            Mask::of_items(stored.as_words(), move |view| view[0] >> 32 & bits == bytes)
+            let views = stored.as_words();
+            Mask::of_items(views, views, move |view, _| view[0] >> 32 & bits == bytes)
         });
         self.passing(alike, |_, text| {
             text.get(..start.len()).is_some_and(|head| same_bytes(head, start))
         })
+    }
+
+    /// Writes the eight bytes of each lane that start at `8 * word`, padded with zeros. If `is_last`,
+    /// the highest is instead the text's length, up to 255.
+    pub(crate) fn write_words(&self, word: usize, is_last: bool, out: &mut [u64]) {
+        let (bytes, lengths) = if is_last { (u64::MAX >> 8, u64::MAX) } else { (u64::MAX, 0) };
+        let finish = move |word: u64, len: u64| word & bytes | len << 56 & lengths;
+        let views = self.stored.map_or(&[][..], Views::as_words);
+        if !views.is_empty() && word < 2 {
+            let pairs = out.iter_mut().zip(views);
+            let longest = vectorized!(pairs.fold(0, |longest, (out, &[head, rest])| {
+                *out = finish(if word == 0 { head >> 32 | rest << 32 } else { rest >> 32 }, head);
+                longest.max(head as u32)
+            }));
+            if longest as usize <= INLINE {
+                return;
+            }
+        }
+        for (lane, out) in out.iter_mut().enumerate() {
+            let text = self.get(lane);
+            let end = text.len().min(8 * word + 8);
+            let own = match text[..end].last_chunk() {
+                Some(&last) => u64::from_le_bytes(last)
+                    .unbounded_shr((8 * (8 * word + 8 - end)).min(64) as u32),
+                None if word == 0 => view_of(text).map_or(0, |view| (view >> 32) as u64),
+                None => 0,
+            };
+            *out = finish(own, text.len().min(255) as u64);
+        }
     }
 
     /// The whole view of a lane, if its text is short enough to lie in it.

@@ -99,7 +99,7 @@ impl Recipe {
 
     /// The rows in which `of` is not null; all rows without it.
     fn count(&mut self, of: Option<&Flow>) -> usize {
-        self.add(Part::Count(of.filter(|flow| flow.nullable).cloned()))
+        self.add(Part::Count(of.filter(|flow| flow.nullable).map(Flow::as_key)))
     }
 
     /// The count of `x`, if it can be zero.

@@ -18,6 +18,17 @@ pub(super) fn equality_key(ctx: &Context, flow: &Flow) -> Flow {
     }
 }
 
+/// How many words hold each of a flow's texts, if it is known that they are few.
+pub(super) fn words_of_texts(flow: &Flow) -> Option<usize> {
+    const MOST_WORDS: usize = 4;
+    let column = flow.origin().filter(|_| flow.layout == Layout::Bytes)?;
+    Some(column.longest_text() / 8 + 1).filter(|&count| count <= MOST_WORDS)
+}
+
+pub(super) fn text_words(texts: &Flow, count: usize) -> impl Iterator<Item = Flow> {
+    (0..count).map(move |word| Flow::kernel(keys::text_word(word, count), &[texts], DataType::I64))
+}
+
 /// An integer that sorts as `flow` does, for anything but text. Nulls stay null.
 pub(super) fn order_key(flow: &Flow, descending: bool) -> Flow {
     let flow = match &flow.dictionary {
@@ -70,8 +81,19 @@ impl Packer {
     /// Words that are equal in two rows exactly when all these keys are, nulls included.
     pub(super) fn for_equality(ctx: &Context, keys: &[Flow]) -> Packer {
         let mut packer = Packer { keys: keys.to_vec(), ..Packer::default() };
-        let keys: Vec<Flow> = keys.iter().map(|key| equality_key(ctx, key)).collect();
-        if let [key] = &keys[..]
+        let mut integers = Vec::with_capacity(keys.len());
+        for key in keys {
+            match words_of_texts(key) {
+                Some(count) => {
+                    // No text's last word is all ones.
+                    packer.words.extend(text_words(key, count).map(|word| word.or_else(-1_i64)));
+                    packer.last_size = WORD_VALUES;
+                }
+                None => integers.push(equality_key(ctx, key)),
+            }
+        }
+        let keys = integers;
+        if let ([key], []) = (&keys[..], &packer.words[..])
             && !key.nullable
             && key.step() == 1
         {

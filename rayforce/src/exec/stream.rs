@@ -123,13 +123,16 @@ impl Stream {
         self.store_where(ctx, |_| true)
     }
 
+    /// Whether it is all the rows of some stored columns.
+    pub(super) fn is_stored(&self) -> bool {
+        self.rows.filters.is_empty()
+            && self.rows.range.start == 0
+            && self.columns.values().all(|flow| flow.args.is_empty())
+    }
+
     /// Like [`Self::flattened`], but leaves stored text and lists where they are until they are read.
     pub(super) fn compacted(self, ctx: &Context) -> Result<Stream> {
-        let is_stored = |flow: &Flow| flow.args.is_empty();
-        if self.rows.filters.is_empty()
-            && self.rows.range.start == 0
-            && self.columns.values().all(is_stored)
-        {
+        if self.is_stored() {
             return Ok(self);
         }
         self.store_where(ctx, |flow| {

@@ -1,5 +1,7 @@
 //! The shape of an element-wise kernel.
 
+use smallvec::SmallVec;
+
 use crate::data::word::{Bounds, Interval};
 use crate::data::{DataType, Mask, Value, Vector};
 use crate::runtime::Result;
@@ -26,6 +28,17 @@ pub(crate) struct Call<'c, 'a> {
 
 type Body = dyn for<'a> Fn(&Call<'_, 'a>, &mut Vector<'a>) -> Result<()> + Send + Sync;
 
+/// What a test does, in terms that stored columns can answer without being read into vectors. A
+/// number is an argument's position.
+pub(crate) enum Shortcut {
+    Within(usize, SmallVec<[Interval; 1]>),
+    /// Whether the first is less than the second or, if `negated`, is not.
+    Less {
+        pair: [usize; 2],
+        negated: bool,
+    },
+}
+
 /// An element-wise function, chosen for its argument types.
 pub(crate) struct Kernel {
     body: Box<Body>,
@@ -41,8 +54,7 @@ pub(crate) struct Kernel {
     pub(crate) bounds: Option<Bounds>,
     /// Every result is a multiple of this above the lower bound.
     pub(crate) step: u64,
-    /// Set if all that it does is test whether the argument at this position is in an interval.
-    pub(crate) tests_within: Option<(usize, Interval)>,
+    pub(crate) shortcut: Option<Shortcut>,
 }
 
 impl Kernel {
@@ -70,7 +82,7 @@ impl Kernel {
             makes_nulls: false,
             bounds: None,
             step: 1,
-            tests_within: None,
+            shortcut: None,
         }
     }
 
@@ -91,8 +103,8 @@ impl Kernel {
         Kernel { bounds: bounds.into(), ..self }
     }
 
-    pub(crate) fn testing_within(self, tests_within: Option<(usize, Interval)>) -> Kernel {
-        Kernel { tests_within, ..self }
+    pub(crate) fn with_shortcut(self, shortcut: Option<Shortcut>) -> Kernel {
+        Kernel { shortcut, ..self }
     }
 
     pub(crate) fn stepping(self, step: u64) -> Kernel {

@@ -6,12 +6,27 @@ use bytemuck::Pod;
 use rayforce_syntax::Builtin;
 
 use super::exact::{Exact, are_alike};
-use super::{Kernel, Operand, logic};
+use super::{Kernel, Operand, Shortcut, logic};
 use crate::data::word::{Bounds, Interval, KeyMap};
 use crate::data::{DataType, Layout, Mask, Vector, same_bytes};
 
 pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
-    of_any(builtin, operands).testing_within(as_interval(builtin, operands))
+    if let Some((at, interval)) = as_interval(builtin, operands) {
+        let kernel = Kernel::new(move |call, out| out.bits = interval.lanes(call.args[at].words()));
+        return kernel.with_shortcut(Some(Shortcut::Within(at, [interval].into())));
+    }
+    // Narrow floats are never NaN, so `<=` is the opposite of `>`.
+    let less = |pair, negated| Some(Shortcut::Less { pair, negated });
+    of_any(builtin, operands).with_shortcut(match builtin {
+        _ if !are_alike(operands[0].dtype, operands[1].dtype)
+            || operands[0].dtype == DataType::U64 =>
+        {
+            None
+        }
+        Builtin::Lt | Builtin::Ge => less([0, 1], builtin == Builtin::Ge),
+        Builtin::Gt | Builtin::Le => less([1, 0], builtin == Builtin::Le),
+        _ => None,
+    })
 }
 
 /// For a comparison of a number with constants: its position, and the values that pass.

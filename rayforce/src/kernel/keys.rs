@@ -69,3 +69,10 @@ impl Digit {
         .handling_nulls()
     }
 }
+
+/// One of `count` words that tell apart all texts shorter than them, and those from longer ones.
+pub(crate) fn text_word(word: usize, count: usize) -> Kernel {
+    Kernel::new(move |call, out| {
+        call.args[0].texts.write_words(word, word + 1 == count, out.words_mut())
+    })
+}

@@ -10,7 +10,7 @@ use super::exact::Exact;
 use super::hash::KeyTable;
 use super::loops::map;
 use crate::data::word::Bounds;
-use crate::data::{DataType, Dictionary, Mask};
+use crate::data::{DataType, Dictionary, MORSEL, Mask};
 use crate::runtime::Scratch;
 use crate::runtime::compress::high_bits;
 use crate::runtime::simd::vectorized;
@@ -33,6 +33,34 @@ impl Bitmap {
 
     /// Whether each slot is in the set.
     pub(crate) fn contains(self: &Arc<Self>) -> Kernel {
+        /// A byte for each slot is quicker to read, while those fit the cache.
+        const BYTE_WORDS: usize = 4 << 10;
+        if self.0.len() > BYTE_WORDS {
+            return self.contains_bit();
+        }
+        let spread = |byte: u8| {
+            let bits = u64::from(byte).wrapping_mul(0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
+            // The carry sets a byte's high bit if the byte has any.
+            bits + 0x7f7f_7f7f_7f7f_7f7f
+        };
+        let spread =
+            Vec::from_iter(bytemuck::cast_slice::<u64, u8>(&self.0).iter().copied().map(spread));
+        Kernel::new(move |call, out| {
+            let (bytes, slots) =
+                (bytemuck::cast_slice::<u64, u8>(&spread), call.args[0].words::<usize>());
+            let last = bytes.len().checked_sub(1).expect("a bitmap has a spare word");
+            let mut flags = [0; MORSEL];
+            flags.iter_mut().zip(slots).for_each(|(flag, &slot)| *flag = bytes[slot.min(last)]);
+            out.bits
+                .0
+                .iter_mut()
+                .zip(flags.as_chunks().0)
+                .for_each(|(bits, flags)| *bits = high_bits(flags));
+        })
+        .costly(true)
+    }
+
+    fn contains_bit(self: &Arc<Self>) -> Kernel {
         let set = self.clone();
         Kernel::new(move |call, out| {
             let (words, slots) =

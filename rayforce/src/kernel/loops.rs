@@ -64,10 +64,19 @@ pub(crate) fn each_live(f: impl Fn(u64, u64) -> Result<u64> + Send + Sync + 'sta
 pub(crate) fn blend(mask: &Mask, a: &[u64], b: &[u64], out: &mut [u64]) {
     vectorized!({
         let blocks = out.chunks_mut(64).zip(a.chunks(64)).zip(b.chunks(64));
-        for (((out, a), b), bits) in blocks.zip(&mask.0) {
-            for (lane, ((out, &a), &b)) in out.iter_mut().zip(a).zip(b).enumerate() {
-                *out = if bits >> (lane % 64) & 1 == 1 { a } else { b };
+        for (((out, a), b), &bits) in blocks.zip(&mask.0) {
+            for (((out, &a), &b), bit) in out.iter_mut().zip(a).zip(b).zip(&BITS) {
+                *out = std::hint::select_unpredictable(bits & bit == 0, b, a);
             }
         }
     });
 }
+
+/// Testing one of these is quicker than shifting by the lane.
+static BITS: [u64; 64] = {
+    let (mut bits, mut at) = ([0; 64], 0);
+    while at < 64 {
+        (bits[at], at) = (1 << at, at + 1);
+    }
+    bits
+};

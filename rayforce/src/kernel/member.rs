@@ -4,8 +4,8 @@ use hashbrown::HashSet;
 use rayforce_syntax::Builtin;
 
 use super::exact::Exact;
-use super::{Kernel, Operand};
-use crate::data::word::KeyMap;
+use super::{Kernel, Operand, Shortcut};
+use crate::data::word::{Bounds, Interval, KeyMap};
 use crate::data::{Layout, Mask, Value, Vector};
 
 /// Up to this many integers, a vector comparison for each beats hashing.
@@ -18,7 +18,7 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
         Some(Value::Vector(items)) => items.iter().collect(),
         atom => atom.into_iter().cloned().collect(),
     };
-    let dtype = operands[0].dtype;
+    let (dtype, mut shortcut) = (operands[0].dtype, None);
     let find: Finder = if Layout::of(dtype) == Layout::Bytes {
         let set: HashSet<Box<[u8]>> =
             items.iter().filter_map(Value::bytes).map(Box::from).collect();
@@ -26,7 +26,16 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
     } else {
         let map = KeyMap::of(dtype);
         let word = |item: &Value| Exact::new(item.dtype(), item.word()?).word_in(dtype);
-        find_words(map, items.iter().filter_map(word).map(|word| map.key(word)).collect())
+        let keys: HashSet<i64> = items.iter().filter_map(word).map(|word| map.key(word)).collect();
+        if builtin == Builtin::In
+            && !operands[0].nullable
+            && map == KeyMap::Signed
+            && keys.len() <= COMPARED
+        {
+            let each = keys.iter().map(|&key| Interval::Integers(Bounds::exactly(key)));
+            shortcut = Some(Shortcut::Within(0, each.collect()));
+        }
+        find_words(map, keys)
     };
     let is_large = items.len() > COMPARED;
     let all_or_none = |on| if on { Mask::ALL } else { Mask::NONE };
@@ -38,6 +47,7 @@ pub(super) fn kernel(builtin: Builtin, operands: &[Operand]) -> Kernel {
     })
     .handling_nulls()
     .costly(is_large)
+    .with_shortcut(shortcut)
 }
 
 fn find_words(map: KeyMap, keys: HashSet<i64>) -> Finder {

@@ -28,5 +28,5 @@ mod text;
 pub(crate) mod text_ids;
 mod time;
 
-pub(crate) use call::{Call, Kernel, MAX_ARGS, Operand};
+pub(crate) use call::{Call, Kernel, MAX_ARGS, Operand, Shortcut};
 pub(crate) use function::UserFunction;

@@ -23,19 +23,46 @@ pub(crate) fn prefetch_all(bytes: &[u8]) {
     (0..bytes.len()).step_by(CACHE_LINE).for_each(|at| prefetch(bytes, at));
 }
 
-/// Copies without first loading the target into the cache, which for a large target is a third of
-/// the traffic.
-pub(crate) fn copy_past_cache(from: &[u8], to: &mut [u8]) {
+/// Writes a large buffer from front to back without first loading it into the cache, which would be
+/// a third of the traffic. It borrows the buffer until all that it wrote can be seen.
+pub(crate) struct PastCache<'b>(&'b mut [u8]);
+
+impl<'b> PastCache<'b> {
+    pub(crate) fn new(buffer: &'b mut [u8]) -> Self {
+        PastCache(buffer)
+    }
+
+    /// The next bytes, to be written in the usual way.
+    pub(crate) fn claim(&mut self, len: usize) -> &mut [u8] {
+        self.0.split_off_mut(..len).expect("the buffer has room")
+    }
+
+    pub(crate) fn write(&mut self, bytes: &[u8]) {
+        stream(bytes, self.claim(bytes.len()));
+    }
+}
+
+impl Drop for PastCache<'_> {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE.
+        unsafe {
+            std::arch::x86_64::_mm_sfence()
+        }
+    }
+}
+
+fn stream(from: &[u8], to: &mut [u8]) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_stream_si128};
         let head = to.as_ptr().align_offset(CACHE_LINE).min(to.len());
         let tail = head + (to.len() - head) / CACHE_LINE * CACHE_LINE;
         to[..head].copy_from_slice(&from[..head]);
         to[tail..].copy_from_slice(&from[tail..]);
         let pairs = to[head..tail].chunks_exact_mut(16).zip(from[head..tail].chunks_exact(16));
         // SAFETY: every x86-64 processor has SSE2. Each chunk is 16 bytes, and those of `to` are
-        // aligned. The fence comes before any other access to them.
+        // aligned. `PastCache` fences before any other access to them.
         unsafe {
             for (to, from) in pairs {
                 _mm_stream_si128(
@@ -43,7 +70,6 @@ pub(crate) fn copy_past_cache(from: &[u8], to: &mut [u8]) {
                     _mm_loadu_si128(from.as_ptr().cast()),
                 );
             }
-            _mm_sfence();
         }
     }
     #[cfg(not(target_arch = "x86_64"))]

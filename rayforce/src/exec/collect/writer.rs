@@ -7,38 +7,29 @@ use crate::data::{
     Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, append_validity,
 };
 use crate::exec::flow::Flow;
-use crate::runtime::hints::copy_past_cache;
+use crate::runtime::hints::PastCache;
 use crate::runtime::{Charge, Context, Result, Scratch};
 
 /// Tasks have this many rows only when the whole is too large for the cache.
 pub(super) const LARGE_TASK: usize = 256 * MORSEL;
 
-pub(super) fn words_column(flow: &Flow, bytes: Scratch<u8>, nulls: Option<NullBuffer>) -> Column {
-    let (width, len) = (flow.width(), bytes.len() / flow.width().bytes());
-    let chunk = Chunk::new(len, Values::Words(width, bytes.freeze()), nulls);
-    Column::from_chunks(flow.dtype, flow.dictionary.clone(), [chunk])
-}
-
-/// One task's part of one column.
 pub(super) enum Writer<'w> {
-    Words { width: Width, memory: Memory<'w>, nulls: NullBufferBuilder, is_large: bool },
-    Other(ColumnBuilder, Tally),
-}
-
-/// A builder's memory is not from the pool, so it is counted as it is written.
-#[derive(Default)]
-pub(super) struct Tally {
-    bytes: usize,
-    charge: Charge,
-}
-
-pub(super) enum Memory<'w> {
-    Claimed(&'w mut [u8]),
-    Own(Scratch<u8>),
+    Words {
+        width: Width,
+        room: PastCache<'w>,
+        nulls: NullBufferBuilder,
+        is_large: bool,
+    },
+    /// A builder's memory is not from the pool, so it is counted as it is written.
+    Other {
+        builder: ColumnBuilder,
+        bytes: usize,
+        charge: Charge,
+    },
 }
 
 pub(super) enum Written {
-    /// The values are in place.
+    /// The values are in their room.
     Nulls(Option<NullBuffer>),
     Column {
         piece: Column,
@@ -53,27 +44,26 @@ impl Written {
 }
 
 impl<'w> Writer<'w> {
+    /// Words need `room` for the most rows that there can be.
     pub(super) fn new(
-        ctx: &Context,
         flow: &Flow,
         dtype: DataType,
-        claim: Option<&'w mut [u8]>,
+        room: Option<&'w mut [u8]>,
         most_rows: usize,
-    ) -> Result<Writer<'w>> {
-        if flow.layout != Layout::Words {
-            return Ok(Writer::Other(ColumnBuilder::new(dtype), Tally::default()));
+    ) -> Writer<'w> {
+        match room {
+            Some(room) => Writer::Words {
+                width: flow.width(),
+                room: PastCache::new(room),
+                nulls: NullBufferBuilder::new(most_rows),
+                is_large: most_rows >= LARGE_TASK,
+            },
+            None => Writer::Other {
+                builder: ColumnBuilder::new(dtype),
+                bytes: 0,
+                charge: Charge::default(),
+            },
         }
-        let width = flow.width();
-        let memory = match claim {
-            Some(bytes) => Memory::Claimed(bytes),
-            None => Memory::Own(ctx.scratch(most_rows * width.bytes())?),
-        };
-        Ok(Writer::Words {
-            width,
-            memory,
-            nulls: NullBufferBuilder::new(most_rows),
-            is_large: most_rows >= LARGE_TASK,
-        })
     }
 
     pub(super) fn write(
@@ -85,23 +75,21 @@ impl<'w> Writer<'w> {
         // The first write to fresh memory may take a millisecond, for each column.
         ctx.check_cancelled()?;
         match self {
-            Writer::Other(builder, Tally { bytes, charge }) => {
+            Writer::Other { builder, bytes, charge } => {
                 if ctx.controls().meter.is_some() {
                     *bytes += vector.bytes_when_stored(layout);
                     charge.raise_to(ctx.controls(), *bytes)?;
                 }
                 builder.push_vector(vector)?;
             }
-            Writer::Words { width, memory, nulls, is_large } => {
-                let bytes = match memory {
-                    Memory::Claimed(bytes) => bytes,
-                    Memory::Own(bytes) => &mut **bytes,
-                };
-                let target =
-                    &mut bytes[nulls.len() * width.bytes()..][..vector.len() * width.bytes()];
+            Writer::Words { width, room, nulls, is_large } => {
                 match *is_large && *width == Width::Full && vector.len() >= MORSEL / 4 {
-                    true => copy_past_cache(bytemuck::cast_slice(vector.words::<u64>()), target),
-                    false => word::store(vector.words(), *width, target),
+                    true => room.write(bytemuck::cast_slice(vector.words::<u64>())),
+                    false => word::store(
+                        vector.words(),
+                        *width,
+                        room.claim(vector.len() * width.bytes()),
+                    ),
                 }
                 append_validity(nulls, vector);
             }
@@ -109,24 +97,30 @@ impl<'w> Writer<'w> {
         Ok(())
     }
 
-    pub(super) fn finish(self, ctx: &Context, flow: &Flow) -> Result<Written> {
-        Ok(match self {
-            Writer::Other(builder, tally) => {
-                Written::Column { piece: builder.finish(), _charge: tally.charge }
+    pub(super) fn finish(self) -> Written {
+        match self {
+            Writer::Other { builder, charge, .. } => {
+                Written::Column { piece: builder.finish(), _charge: charge }
             }
-            Writer::Words { memory: Memory::Claimed(_), nulls, .. } => {
-                Written::Nulls(nulls.build())
-            }
-            Writer::Words { width, memory: Memory::Own(mut bytes), nulls, .. } => {
-                let used = nulls.len() * width.bytes();
-                // A mostly empty buffer goes back to the pool, still in cache for the next task.
-                if used * 3 < bytes.len() {
-                    let roomy = std::mem::replace(&mut bytes, ctx.scratch(used)?);
-                    bytes.copy_from_slice(&roomy[..used]);
-                }
-                bytes.truncate(used);
-                Written::of(words_column(flow, bytes, nulls.build()))
-            }
-        })
+            Writer::Words { nulls, .. } => Written::Nulls(nulls.build()),
+        }
     }
+}
+
+/// The column of the `len` words that are at the start of `room`.
+pub(super) fn words_column(
+    ctx: &Context,
+    flow: &Flow,
+    mut room: Scratch<u8>,
+    len: usize,
+    nulls: Option<NullBuffer>,
+) -> Result<Column> {
+    let used = len * flow.width().bytes();
+    // A mostly empty buffer goes back to the pool, still in cache for the next task.
+    if used * 3 < room.len() {
+        room = ctx.copy_of(&room[..used])?;
+    }
+    room.truncate(used);
+    let chunk = Chunk::new(len, Values::Words(flow.width(), room.freeze()), nulls);
+    Ok(Column::from_chunks(flow.dtype, flow.dictionary.clone(), [chunk]))
 }

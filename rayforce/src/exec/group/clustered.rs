@@ -68,8 +68,11 @@ fn reduce(
         let mut first_rows = Pile::with_room(ctx, table.slots() * 9 / 8)?;
         table.clear();
         machine.run(stretch, &mut |morsel| {
-            let new =
-                table.absorb(ctx, folding, morsel.len(), &|flow| morsel.output(flow).words())?.new;
+            let new = table
+                .absorb(ctx, folding, morsel.len(), &morsel.rejected, &|flow| {
+                    morsel.output(flow).words()
+                })?
+                .new;
             first_rows.extend(ctx, new.count(), morsel.rows(&new))
         })?;
         let mut columns = folding.finish(&ctx.serial(), &table.states, None, table.slots())?;

@@ -162,6 +162,11 @@ impl Folding {
         first..first + results
     }
 
+    /// Whether its folds take any words at all.
+    pub(super) fn is_simple(&self) -> bool {
+        self.joint.first().map_or(self.passes.len(), |(passes, _)| passes.start) == 0
+    }
+
     fn row(&self, pass: &Pass) -> Row {
         Row { stride: self.empty.len(), offset: pass.offset }
     }

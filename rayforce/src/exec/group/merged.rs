@@ -49,6 +49,8 @@ pub(super) fn reduce(
     };
 
     let program = Program::new(&rows.filters, &folding.flows);
+    let program =
+        if GroupTable::skips_rows(folding, direct) { program.keeping_rejected() } else { program };
     let (thread_count, too_many) = (AtomicUsize::new(0), AtomicBool::new(false));
     let start =
         || Ok((thread_count.fetch_add(1, Relaxed), program.machine(ctx, len), new_table()?, 0));
@@ -59,7 +61,8 @@ pub(super) fn reduce(
                 machine.run(range, &mut |morsel| {
                     let batch = |flow| morsel.output(flow).words();
                     *seen += morsel.len();
-                    let absorbed = table.absorb(ctx, folding, morsel.len(), &batch)?;
+                    let absorbed =
+                        table.absorb(ctx, folding, morsel.len(), &morsel.rejected, &batch)?;
                     if !absorbed.new.is_empty() {
                         found.slots.extend(ctx, absorbed.new.count(), absorbed.new_slots())?;
                         found.rows.extend(ctx, absorbed.new.count(), morsel.rows(&absorbed.new))?;

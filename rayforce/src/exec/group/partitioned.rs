@@ -9,7 +9,7 @@ use super::folding::{Folding, List};
 use super::shares::{self, Share};
 use super::table::GroupTable;
 use crate::data::word::Width;
-use crate::data::{Column, ColumnBuilder, DataType, MORSEL, morsels};
+use crate::data::{Column, ColumnBuilder, DataType, MORSEL, Mask, morsels};
 use crate::exec::partition::{Spread, partition_bits, piece_ranges, split};
 use crate::exec::sort::check_row_limit;
 use crate::exec::stream::Rows;
@@ -86,7 +86,7 @@ impl Buffers {
             pieces.get(met_before.len() + 1).inspect(|later| later.prefetch(bucket));
             for rows in morsels(0..piece.places(bucket).len()) {
                 let batch = |flow| &piece.run(flow, bucket)[rows.clone()];
-                let absorbed = table.absorb(ctx, folding, rows.len(), &batch)?;
+                let absorbed = table.absorb(ctx, folding, rows.len(), &Mask::NONE, &batch)?;
                 let numbers = batch(folding.flows.len());
                 let offsets =
                     absorbed.new.iter().map(|lane| (numbers[lane] as usize - range.start) as u32);

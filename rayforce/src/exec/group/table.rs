@@ -24,11 +24,12 @@ pub(super) struct GroupTable {
     /// The slots that have a state.
     ready: usize,
     numbers: Register,
+    routed: Register,
 }
 
 /// All but the first give slots in order of first appearance.
 pub(super) enum Index {
-    /// A key's word is its slot.
+    /// A key's word is its slot. Rows to skip go to a spare slot after those.
     /// Rows take turns among `copies` of the slots, so that with few keys a row seldom waits for
     /// the one before it.
     Direct {
@@ -62,9 +63,11 @@ impl GroupTable {
         let copies = if takes_turns && folding.empty.len() <= MORSEL { TURNS } else { 1 };
         let least = folding.flows[..folding.key_words].first().map_or(0, |word| word.bounds().min);
         let unseen = slots - least.clamp(0, slots as i64 - 1) as usize;
-        let mut table =
-            GroupTable::new(Index::Direct { seen: ctx.filled(slots, 0)?, unseen, copies });
-        table.prepare(ctx, folding, slots * copies)?;
+        let spare = usize::from(GroupTable::skips_rows(folding, Some(slots)));
+        let mut seen = ctx.filled(slots + spare, 0)?;
+        seen[slots..].fill(1);
+        let mut table = GroupTable::new(Index::Direct { seen, unseen, copies });
+        table.prepare(ctx, folding, (slots + spare) * copies)?;
         Ok(table)
     }
 
@@ -108,7 +111,8 @@ impl GroupTable {
     }
 
     fn new(index: Index) -> GroupTable {
-        GroupTable { index, states: Scratch::default(), ready: 0, numbers: Register::default() }
+        let (states, numbers, routed) = Default::default();
+        GroupTable { index, states, ready: 0, numbers, routed }
     }
 
     /// Forgets its groups, unless it is direct, and keeps its memory.
@@ -140,27 +144,33 @@ impl GroupTable {
         Ok(())
     }
 
-    /// Adds `len` rows, at most a morsel.
+    /// Whether it can be given rows to skip.
+    pub(super) fn skips_rows(folding: &Folding, direct: Option<usize>) -> bool {
+        direct.is_some() && folding.key_words == 1 && folding.is_simple()
+    }
+
+    /// Adds `len` rows, at most a morsel, but those that are `skipped`.
     pub(super) fn absorb<'b>(
         &'b mut self,
         ctx: &Context,
         folding: &Folding,
         len: usize,
+        skipped: &Mask,
         batch: &Batch<'b>,
     ) -> Result<Absorbed<'b>> {
         let (numbers, before) = (&mut self.numbers.words_mut()[..len], self.ready);
         let new = match &mut self.index {
             Index::Direct { seen, unseen, copies } => {
-                let slots = (folding.key_words > 0).then(|| batch(0));
+                let mut slots = (folding.key_words > 0).then(|| batch(0));
+                if !skipped.is_empty() {
+                    let routed = &mut self.routed.words_mut()[..len];
+                    routed.copy_from_slice(batch(0));
+                    skipped.iter().for_each(|lane| routed[lane] = seen.len() as u64 - 1);
+                    slots = Some(routed);
+                }
                 let new = first_sights(slots.unwrap_or(&[0]), seen, unseen);
-                let turns = slots.filter(|_| *copies > 1).map(|slots| {
-                    let (turns, size) =
-                        (numbers.iter_mut().zip(slots).zip(&LANES), seen.len() as u16);
-                    vectorized!(turns.for_each(|((number, slot), lane)| {
-                        *number = slot + u64::from(lane % TURNS as u16 * size)
-                    }));
-                    &*numbers
-                });
+                let turns =
+                    slots.filter(|_| *copies > 1).map(|slots| in_turns(slots, seen.len(), numbers));
                 folding.update(&mut self.states, turns.or(slots), batch);
                 return Ok(Absorbed { slots, new });
             }
@@ -187,6 +197,17 @@ impl Absorbed<'_> {
     pub(super) fn new_slots(&self) -> impl Iterator<Item = u64> {
         self.new.iter().map(|lane| self.slots.map_or(0, |slots| slots[lane]))
     }
+}
+
+/// Each row's slot in the copy whose turn it is.
+fn in_turns<'t>(slots: &[u64], copy_len: usize, turns: &'t mut [u64]) -> &'t [u64] {
+    let (rows, copy_len) = (turns.iter_mut().zip(slots).zip(&LANES), copy_len as u16);
+    vectorized!(
+        rows.for_each(
+            |((turn, slot), lane)| *turn = slot + u64::from(lane % TURNS as u16 * copy_len)
+        )
+    );
+    turns
 }
 
 fn first_sights(slots: &[u64], seen: &mut [u8], unseen: &mut usize) -> Mask {
@@ -221,7 +242,7 @@ fn number_words(words: &[u64], slots: &mut [u32], known: usize, numbers: &mut [u
         *slot = select_unpredictable(*is_new, count, *slot);
         (*number, count) = ((*slot).into(), count + u32::from(*is_new));
     }
-    Mask::of_items(&are_new, |is_new| is_new)
+    Mask::of_items(&are_new, &are_new, |is_new, _| is_new)
 }
 
 fn number_runs(words: &[u64], latest: &mut Option<u64>, known: usize, numbers: &mut [u64]) -> Mask {

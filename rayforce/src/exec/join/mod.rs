@@ -16,7 +16,7 @@ pub(super) use outer::or_null;
 use slots::Slots;
 
 use super::Run;
-use super::flow::Flow;
+use super::flow::{Flow, Source};
 use super::stream::{Rows, Stream};
 use crate::plan::{ExprId, JoinKind, JoinOp, Matching};
 use crate::runtime::{Context, Result, bail};
@@ -172,7 +172,24 @@ impl Paired {
         build: &Stream,
         build_row: Flow,
     ) -> Result<Paired> {
-        let build = build.at(&run.ctx, Rows::default(), &build_row, stream.rows.range.len())?;
+        let (ctx, len) = (&run.ctx, stream.rows.range.len());
+        let build = match &build_row.source {
+            // A few stored rows are first put in the order of their slots, which saves a lookup.
+            Source::Gather(table)
+                if table.len() <= len / 256
+                    && build.is_stored()
+                    && !build.rows.range.is_empty() =>
+            {
+                let by_slot = build.at(
+                    ctx,
+                    Rows::all(table.len()),
+                    &Flow::column(table.clone()),
+                    table.len(),
+                )?;
+                by_slot.flattened(ctx)?.at(ctx, Rows::default(), &build_row.args[0], len)?
+            }
+            _ => build.at(ctx, Rows::default(), &build_row, len)?,
+        };
         stream.columns.extend(build.columns);
         stream.ranks.extend(build.ranks);
         Ok(Paired { stream, probe_row, build_row })

@@ -12,7 +12,7 @@ use crate::data::word::{Bounds, KeyMap, Width};
 use crate::data::{Column, DataType, Dictionary, Layout, MORSEL, Value};
 use crate::exec::collect::collect;
 use crate::exec::flow::Flow;
-use crate::exec::keys::{Packer, order_key};
+use crate::exec::keys::{Packer, order_key, text_words, words_of_texts};
 use crate::exec::program::Program;
 use crate::exec::sort::{check_row_limit, row_numbers};
 use crate::exec::stream::Rows;
@@ -60,10 +60,14 @@ impl Slots {
     ) -> Result<Slots> {
         check_row_limit(build_len)?;
         let build_rows = Rows::all(build_len);
-        let pairs =
-            probe.iter().zip(build).map(|(probe, build)| comparable(ctx, probe, build, build_len));
-        let (probe, build): (Vec<Flow>, Vec<Flow>) =
-            pairs.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let mut pairs = Vec::with_capacity(build.len());
+        for (probe, build) in probe.iter().zip(build) {
+            match words_of_texts(build).filter(|_| probe.layout == Layout::Bytes) {
+                Some(count) => pairs.extend(text_words(probe, count).zip(text_words(build, count))),
+                None => pairs.push(comparable(ctx, probe, build, build_len)?),
+            }
+        }
+        let (probe, build): (Vec<Flow>, Vec<Flow>) = pairs.into_iter().unzip();
         let build: Vec<Flow> =
             collect(ctx, &build_rows, &build)?.0.into_iter().map(Flow::column).collect();
 

@@ -8,11 +8,14 @@ use std::ops::Range;
 
 use super::{Fold, Inputs};
 use crate::data::ranges;
+use crate::runtime::simd::vectorized;
 
 /// A frame this short is folded afresh.
 const SHORT: usize = 8;
 /// The most words of state that are kept in registers.
 const WIDEST: usize = 6;
+/// Frames are found to be steady this many at a time.
+const GROUP: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Slider {
@@ -84,7 +87,6 @@ impl Slider {
 /// matter.
 #[inline(always)]
 fn steady_count(frames: &[[u32; 2]]) -> usize {
-    const GROUP: usize = 16;
     let [start, end] = frames[0];
     let is_steady =
         |frame: &[u32; 2], by: usize| *frame == [start, end].map(|at| at.wrapping_add(by as u32));
@@ -92,17 +94,26 @@ fn steady_count(frames: &[[u32; 2]]) -> usize {
     if !frames.get(far).is_some_and(|frame| is_steady(frame, far) && is_steady(&frames[1], 1)) {
         return 1;
     }
-    let mut count = 0;
-    for group in frames.as_chunks::<GROUP>().0 {
-        let halves: &[u32; 2 * GROUP] = bytemuck::cast_ref(group);
-        let wanted = |half: usize| [start, end][half % 2].wrapping_add((count + half / 2) as u32);
-        if (0..2 * GROUP).fold(0, |differing, half| differing | (halves[half] ^ wanted(half))) != 0
-        {
-            break;
+    count_groups(frames).max(1)
+}
+
+#[inline(never)]
+fn count_groups(frames: &[[u32; 2]]) -> usize {
+    let ([start, end], mut count) = (frames[0], 0);
+    vectorized!({
+        for group in frames.as_chunks::<GROUP>().0 {
+            let halves: &[u32; 2 * GROUP] = bytemuck::cast_ref(group);
+            let wanted =
+                |half: usize| [start, end][half % 2].wrapping_add((count + half / 2) as u32);
+            if (0..2 * GROUP).fold(0, |differing, half| differing | (halves[half] ^ wanted(half)))
+                != 0
+            {
+                break;
+            }
+            count += GROUP;
         }
-        count += GROUP;
-    }
-    count.max(1)
+        count
+    })
 }
 
 /// For `count` frames that start with `first`. The states before each pivot go straight to `out`.
