@@ -60,6 +60,21 @@ fn tabulate(args: &[DataType], typing: &dyn Fn(&[DataType]) -> Outcome) -> Table
     tuples(&Vec::from_iter(0..=MAX_SCALE), decimals).into_iter().map(entry).collect()
 }
 
+/// Leaves out the scales that make no difference, since rustc is slow with thousands of impls.
+fn without_idle_scales(mut table: Table, scales: &[Ident]) -> (Table, Vec<Ident>) {
+    let mut used = scales.to_vec();
+    for position in (0..scales.len()).rev() {
+        let at = |scale: u8| table.iter().filter(move |(scales, _)| scales[position] == scale);
+        let outcomes = |scale: u8| at(scale).map(|(_, outcome)| outcome);
+        if (1..=MAX_SCALE).all(|scale| outcomes(scale).eq(outcomes(0))) {
+            table = at(0).cloned().collect();
+            table.iter_mut().for_each(|(scales, _)| _ = scales.remove(position));
+            used.remove(position);
+        }
+    }
+    (table, used)
+}
+
 impl Kinds {
     /// Adds a rule's trait, and gives the advice that it may have.
     pub fn add_rule(&mut self, &Signature { rule, class, .. }: &Signature) -> Vec<Advice> {
@@ -102,6 +117,7 @@ impl Kinds {
             let (bound, items) = match table.iter().all(|(_, other)| *other == Some(outcome)) {
                 true => (quote!(), outcome_items(outcome)),
                 false => {
+                    let (table, scales) = without_idle_scales(table, &scales);
                     let table = self.table(table);
                     let entry = quote!(<() as #table<#(#scales),*>>);
                     let items = quote!(type Out = #entry::Out; type Verdict = #entry::Verdict;);

@@ -3,6 +3,7 @@
 mod changes;
 mod columns;
 mod csv;
+mod fast_paths;
 mod graph;
 #[cfg(feature = "formats")]
 mod interchange;

@@ -154,3 +154,30 @@ fn a_table_may_be_wide() {
     let summed = run(rayfall!((select {from: wide c60: (+ c0 c119) into: Wide})));
     assert!(summed.rows().eq([Wide { c0: 1, c60: 3, c119: 2, ..Wide::default() }]));
 }
+
+#[test]
+fn many_rows_go_in_and_come_out_unchanged() {
+    #[derive(Table, Clone, Debug, PartialEq)]
+    struct Reading {
+        id: i64,
+        value: Option<f64>,
+        unit: Sym,
+        is_valid: bool,
+    }
+
+    // The ids need ever more bytes.
+    let reading = |n: i64| Reading {
+        id: n * n * n,
+        value: (n % 7 > 0).then_some(n as f64 / 100.0),
+        unit: format!("u{}", n / 100).into(),
+        is_valid: n % 3 == 0,
+    };
+    let rows = Vec::from_iter((0..33_000).map(reading));
+    let of_unknown_length = Table::<Reading>::from_iter(rows.iter().filter(|_| true));
+    for table in [Table::from_iter(&rows), of_unknown_length] {
+        let mut found = table.rows();
+        assert_eq!(found.next().as_ref(), rows.first());
+        assert_eq!(found.into_vec(), rows[1..]);
+        assert_eq!(table.rows().fold(0, |count, row| count + usize::from(row.is_valid)), 11_000);
+    }
+}

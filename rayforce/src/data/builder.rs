@@ -14,6 +14,8 @@ use crate::runtime::{Context, Result, bail};
 pub(crate) struct ColumnBuilder {
     dtype: DataType,
     nulls: NullBufferBuilder,
+    /// The last words, which `nulls` has yet to count.
+    unnoted: usize,
     store: Store,
 }
 
@@ -38,15 +40,15 @@ impl ColumnBuilder {
             DataType::Any => Store::Mixed(Vec::new()),
             _ => Store::Words(Vec::new()),
         };
-        ColumnBuilder { dtype, nulls: NullBufferBuilder::new(0), store }
+        ColumnBuilder { dtype, nulls: NullBufferBuilder::new(0), unnoted: 0, store }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.nulls.len()
+        self.nulls.len() + self.unnoted
     }
 
     pub(crate) fn push_null(&mut self) {
-        self.nulls.append_null();
+        self.nulls().append_null();
         match &mut self.store {
             Store::Bits(bits) => bits.append(false),
             Store::Words(words) | Store::Syms(words, _) => words.push(0),
@@ -58,14 +60,27 @@ impl ColumnBuilder {
     }
 
     /// Pushes a boolean, number or temporal value, as [`Value::word`] gives it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_word(&mut self, word: u64) {
         match &mut self.store {
             Store::Words(words) => words.push(word),
-            Store::Bits(bits) => bits.append(word != 0),
-            _ => unreachable!("a word is pushed to a column of words"),
+            _ => self.push_bit(word != 0),
         }
-        self.nulls.append_non_null();
+        self.unnoted += 1;
+    }
+
+    fn push_bit(&mut self, bit: bool) {
+        let Store::Bits(bits) = &mut self.store else {
+            unreachable!("a word is pushed to a column of words")
+        };
+        bits.append(bit);
+    }
+
+    fn nulls(&mut self) -> &mut NullBufferBuilder {
+        if self.unnoted > 0 {
+            self.nulls.append_n_non_nulls(std::mem::take(&mut self.unnoted));
+        }
+        &mut self.nulls
     }
 
     /// Pushes a string or symbol as UTF-8, or the 16 bytes of a guid.
@@ -77,7 +92,7 @@ impl ColumnBuilder {
             Store::Guids(all) => all.extend_from_slice(bytes),
             _ => unreachable!("bytes are pushed to a column of texts or guids"),
         }
-        self.nulls.append_non_null();
+        self.nulls().append_non_null();
     }
 
     /// The code of a symbol, which joins the dictionary without being pushed.
@@ -96,7 +111,7 @@ impl ColumnBuilder {
         };
         let result = push_items(items);
         offsets.push(items.len() as i64);
-        self.nulls.append_non_null();
+        self.nulls().append_non_null();
         result
     }
 
@@ -106,7 +121,7 @@ impl ColumnBuilder {
         match (&mut self.store, value, value.word(), value.bytes()) {
             (Store::Mixed(values), ..) => {
                 values.push(value.clone());
-                self.nulls.append(!value.is_null());
+                self.nulls().append(!value.is_null());
             }
             (_, Value::Null(_), ..) => self.push_null(),
             (Store::Lists(..), Value::Vector(list), ..) => {
@@ -135,7 +150,7 @@ impl ColumnBuilder {
                 return Ok(());
             }
         }
-        append_validity(&mut self.nulls, vector);
+        append_validity(self.nulls(), vector);
         Ok(())
     }
 
@@ -162,19 +177,18 @@ impl ColumnBuilder {
             return Ok(self.finish());
         }
         self.drain(ctx, &mut drained, 1.0)?;
-        let chunk = Chunk::new(
-            self.len(),
-            Values::Words(drained.width, drained.bytes.freeze()),
-            self.nulls.build(),
-        );
+        let nulls = self.nulls().finish();
+        let chunk =
+            Chunk::new(drained.len(), Values::Words(drained.width, drained.bytes.freeze()), nulls);
         let dictionary =
             if let Store::Syms(_, interner) = self.store { Some(interner.finish()) } else { None };
         Column::from_chunks(self.dtype, dictionary, [chunk]).scaled_if_exact(ctx)
     }
 
     /// The column, with integers in the least width that holds them.
-    pub(crate) fn finish(self) -> Column {
+    pub(crate) fn finish(mut self) -> Column {
         let (len, mut dictionary) = (self.len(), None);
+        let nulls = self.nulls().finish();
         let values = match self.store {
             Store::Bits(bits) => Values::Bits(bits.build()),
             Store::Words(words) => pack(words, self.dtype),
@@ -189,7 +203,7 @@ impl ColumnBuilder {
             }
             Store::Mixed(values) => Values::Mixed(values.into()),
         };
-        Column::from_chunks(self.dtype, dictionary, [Chunk::new(len, values, self.nulls.build())])
+        Column::from_chunks(self.dtype, dictionary, [Chunk::new(len, values, nulls)])
     }
 }
 

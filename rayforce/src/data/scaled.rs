@@ -169,3 +169,35 @@ impl Column {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(late: f64) -> Option<(Width, f64)> {
+        let mut floats = Vec::from_iter((0..LEAST_ROWS).map(|n| (n % 200) as f64 / 10.0));
+        floats[LEAST_ROWS - 3] = late;
+        let column = Column::from(floats.clone()).scaled_if_exact(&Context::global()).unwrap();
+        assert!(
+            column
+                .as_slice::<f64>()
+                .unwrap()
+                .iter()
+                .map(|x| x.to_bits())
+                .eq(floats.iter().map(|x| x.to_bits()))
+        );
+        assert_eq!(column.word(LEAST_ROWS - 3), Some(late.to_bits()));
+        column.units().map(|(units, Scale(scale))| (units.width().unwrap(), scale))
+    }
+
+    #[test]
+    fn one_odd_float_changes_the_encoding_and_no_value() {
+        assert_eq!(stored(25.5), Some((Width::U8, 10.0)));
+        assert_eq!(stored(-0.1), Some((Width::I16, 10.0)));
+        assert_eq!(stored(0.000_01), Some((Width::I32, 1e5)));
+        assert_eq!(stored(-214_748_364.8), Some((Width::I32, 10.0)));
+        for odd in [-0.0, f64::NAN, f64::INFINITY, 0.1 + 0.2, 214_748_364.8, 1e-9, 1e300, 5e-324] {
+            assert_eq!(stored(odd), None, "{odd}");
+        }
+    }
+}

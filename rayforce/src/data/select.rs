@@ -195,3 +195,20 @@ fn packed<T: Pod>(
 
 /// What is packed in the cache before it is written past it.
 const STAGED_BYTES: usize = 8 << 10;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn few_strings_do_not_keep_the_others_alive() {
+        let texts = Column::from_iter((0..4_000).map(|n| format!("{n:100}")));
+        let picked = |step| {
+            let picks = Column::from_iter((0..4_000_i64).step_by(step));
+            texts.texts_at(&Context::global(), &picks).unwrap()
+        };
+        assert_eq!(picked(2).bytes_held(), 2_000 * 16 + 4_000 * 100);
+        assert_eq!(picked(10).bytes_held(), 400 * (16 + 100));
+        assert_eq!(picked(10).get(3), texts.get(30));
+    }
+}

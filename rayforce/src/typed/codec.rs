@@ -36,7 +36,7 @@ macro_rules! pushing_sinks {
                 Ok(())
             }
 
-            #[inline]
+            #[inline(always)]
             fn word(self, word: u64) -> Result<()> {
                 self.push_word(word);
                 Ok(())
@@ -99,20 +99,20 @@ pub(super) fn to_value<T: Param + ?Sized>(value: &T) -> Result<Value> {
 pub struct RowWriter<'w>(pub(super) Destination<'w>);
 
 pub(super) enum Destination<'w> {
-    Columns(&'w mut [Writer]),
+    /// With the number of the row.
+    Columns(&'w mut [Writer], usize),
     /// With whether its columns can hold the values so far.
     Cells(&'w mut Cells, &'w mut bool),
 }
 
 impl RowWriter<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn put<T: Param>(&mut self, position: usize, value: Result<&T>) {
         match &mut self.0 {
-            Destination::Columns(columns) => {
+            Destination::Columns(columns, row) => {
                 let Writer { builder, refused, .. } = &mut columns[position];
-                let row = builder.len();
                 if let Err(why) = value.and_then(|value| value.write(builder)) {
-                    refused.get_or_insert((row, why));
+                    refused.get_or_insert((*row, why));
                 }
             }
             Destination::Cells(cells, fits) => {
@@ -157,6 +157,7 @@ impl Writer {
 pub struct Lane<'v> {
     pub(super) vector: &'v Vector<'v>,
     /// With one, the vector holds codes; without, symbols are text.
+    pub(super) words: &'v [u64],
     pub(super) dictionary: Option<&'v Dictionary>,
     pub(super) lane: usize,
 }
@@ -174,7 +175,7 @@ impl<'v> Lane<'v> {
 
     #[inline]
     pub(super) fn word(self) -> u64 {
-        self.vector.words()[self.lane]
+        self.words[self.lane]
     }
 
     #[inline]
@@ -209,7 +210,7 @@ impl<'v> Lane<'v> {
 /// One row of a morsel of several columns.
 #[derive(Clone, Copy)]
 pub struct RowReader<'v> {
-    columns: &'v [(Vector<'v>, Option<&'v Dictionary>)],
+    columns: &'v [Lane<'v>],
     lane: usize,
 }
 
@@ -223,29 +224,49 @@ impl<'v> RowReader<'v> {
     /// Its value in a column.
     #[inline]
     pub fn at(self, column: usize) -> Lane<'v> {
-        let (vector, dictionary) = &self.columns[column];
-        Lane { vector, dictionary: *dictionary, lane: self.lane }
+        Lane { lane: self.lane, ..self.columns[column] }
     }
 }
 
-/// Decodes these rows, loading each column a morsel at a time.
+impl<'v> Lane<'v> {
+    pub(super) fn new(
+        vector: &'v Vector<'v>,
+        dictionary: Option<&'v Dictionary>,
+        lane: usize,
+    ) -> Self {
+        Lane { vector, words: vector.words(), dictionary, lane }
+    }
+}
+
+/// Adds what `read` makes of each of these rows to `decoded`.
 pub(super) fn decode<T>(
     columns: &[Column],
     rows: Range<usize>,
+    decoded: &mut Vec<T>,
     read: impl Fn(RowReader<'_>) -> T,
-) -> Vec<T> {
-    let dictionaries = columns.iter().map(|column| column.dictionary().map(|shared| &**shared));
-    let mut loaded: Vec<_> = dictionaries.map(|found| (Vector::default(), found)).collect();
-    let mut decoded = Vec::with_capacity(rows.len());
+) {
+    decoded.reserve(rows.len());
+    each_morsel(columns, rows, &mut |columns, len| {
+        decoded.extend((0..len).map(|lane| read(RowReader { columns, lane })))
+    });
+}
+
+fn each_morsel(columns: &[Column], rows: Range<usize>, visit: &mut dyn FnMut(&[Lane<'_>], usize)) {
+    let mut vectors = Vec::from_iter(columns.iter().map(|_| Vector::default()));
     for morsel in morsels(rows) {
-        for (column, (vector, _)) in columns.iter().zip(&mut loaded) {
-            column.read(morsel.clone(), vector);
-        }
-        decoded.extend((0..morsel.len()).map(|lane| read(RowReader { columns: &loaded, lane })));
+        columns
+            .iter()
+            .zip(&mut vectors)
+            .for_each(|(column, vector)| column.read(morsel.clone(), vector));
+        let lanes = columns.iter().zip(&vectors);
+        let lanes = lanes
+            .map(|(column, vector)| Lane::new(vector, column.dictionary().map(|all| &**all), 0));
+        visit(&Vec::from_iter(lanes), morsel.len());
     }
-    decoded
 }
 
 pub(super) fn decode_column<T: Cell>(column: &Column) -> Vec<T> {
-    decode(std::slice::from_ref(column), 0..column.len(), |row| T::read(row.at(0)))
+    let mut decoded = Vec::new();
+    decode(std::slice::from_ref(column), 0..column.len(), &mut decoded, |row| T::read(row.at(0)));
+    decoded
 }

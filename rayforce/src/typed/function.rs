@@ -80,7 +80,7 @@ macro_rules! apply {
             function: impl for<'v> Fn($($A::Argument<'v>),*) -> R + Send + Sync + 'static,
         ) -> Typed<<R::Cell as Cell>::Base, any_null!($($N,)* <R::Cell as Cell>::Nulls)> {
             let body: Box<Body> = Box::new(move |vectors, lane| {
-                let at = |index: usize| Lane { vector: vectors[index], dictionary: None, lane };
+                let at = |index: usize| Lane::new(vectors[index], None, lane);
                 function($($A::argument(at($at))),*).into_value()
             });
             let args = vec![$((args.$at.plan(), $A::PRESENT)),*];

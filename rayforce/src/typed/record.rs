@@ -10,7 +10,7 @@ use super::layout::Name;
 use super::lookup::Found;
 use super::scope::{Col, Columns, Scope};
 use super::shape::Shape;
-use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive, ranges};
+use crate::data::{Column, DataType, Field, Frame, MORSEL, Primitive};
 use crate::query::Table;
 use crate::runtime::Result;
 use crate::runtime::hints::prefer_huge_pages;
@@ -107,15 +107,14 @@ pub(super) fn declared(fields: Vec<Field>, columns: Vec<Column>) -> Frame {
     Frame::from_parts(fields.into(), columns, len)
 }
 
-/// `write_rows` writes at most so many rows, and gives how many it wrote and the least that remain.
-fn build(
-    fields: Vec<Field>,
-    write_rows: &mut dyn FnMut(&mut [Writer], usize) -> [usize; 2],
-) -> Result<Frame> {
+/// Writes the rows with these numbers. Unless it ran out, it gives the least that remain.
+type WriteRows<'w> = dyn FnMut(&mut [Writer], Range<usize>) -> Option<usize> + 'w;
+
+fn build(fields: Vec<Field>, write_rows: &mut WriteRows<'_>) -> Result<Frame> {
     const BATCH: usize = 4 * MORSEL;
     let mut writers: Vec<Writer> = fields.iter().map(|field| Writer::new(field.ty.dtype)).collect();
     let mut done = 0;
-    while let [BATCH, left] = write_rows(&mut writers, BATCH) {
+    while let Some(left) = write_rows(&mut writers, done..done + BATCH) {
         done += BATCH;
         // With no hint of the length, the room doubles.
         let all = done as f64 + if left == 0 { done } else { left } as f64;
@@ -142,7 +141,7 @@ impl<S> Table<S> {
             columns: columns.into_iter().map(|(_, column)| column.clone()).collect(),
             unread: 0..self.nrows(),
             ready: Vec::new().into_iter(),
-            decode: |columns, rows| decode(columns, rows, S::read_row),
+            decode: |columns, rows, decoded| decode(columns, rows, decoded, S::read_row),
         }
     }
 }
@@ -152,12 +151,12 @@ impl<S: Record> Table<S> {
     /// value that its column cannot hold. Rows that [always fit](AlwaysFits) can also be collected.
     pub fn from_rows(rows: impl IntoIterator<Item = impl Borrow<S>>) -> Result<Table<S>> {
         let mut rows = rows.into_iter();
-        let mut write = |columns: &mut [Writer], most: usize| {
-            let written = rows
-                .by_ref()
-                .take(most)
-                .map(|row| row.borrow().write(&mut RowWriter(Destination::Columns(columns))));
-            [written.fold(0, |count, ()| count + 1), rows.size_hint().0]
+        let mut write = |columns: &mut [Writer], numbers: Range<usize>| {
+            for number in numbers {
+                let row = rows.next()?;
+                row.borrow().write(&mut RowWriter(Destination::Columns(columns, number)));
+            }
+            Some(rows.size_hint().0)
         };
         build(S::fields(), &mut write).map(Table::from_frame)
     }
@@ -233,7 +232,7 @@ pub struct Rows<S> {
     columns: Vec<Column>,
     unread: Range<usize>,
     ready: std::vec::IntoIter<S>,
-    decode: fn(&[Column], Range<usize>) -> Vec<S>,
+    decode: fn(&[Column], Range<usize>, &mut Vec<S>),
 }
 
 impl<S> Rows<S> {
@@ -242,9 +241,7 @@ impl<S> Rows<S> {
         let mut rows = Vec::with_capacity(self.len());
         prefer_huge_pages(&mut rows);
         rows.extend(self.ready);
-        for morsel in ranges(self.unread, MORSEL) {
-            rows.append(&mut (self.decode)(&self.columns, morsel));
-        }
+        (self.decode)(&self.columns, self.unread, &mut rows);
         rows
     }
 }
@@ -263,7 +260,9 @@ impl<S> Iterator for Rows<S> {
         };
         let start = self.unread.start.saturating_add(beyond).min(self.unread.end);
         self.unread.start = self.unread.end.min(start + MORSEL);
-        self.ready = (self.decode)(&self.columns, start..self.unread.start).into_iter();
+        let mut ready = Vec::new();
+        (self.decode)(&self.columns, start..self.unread.start, &mut ready);
+        self.ready = ready.into_iter();
         self.ready.next()
     }
 

@@ -190,6 +190,11 @@ fn joins_on_hashed_keys() {
 }
 
 #[test]
+fn joins_on_keys_of_which_one_rules_out_most_rows() {
+    check_joins(12, &[keys(I32, dense, 9_000, true), keys(I64, sparse, 2, false)]);
+}
+
+#[test]
 fn joins_on_many_wide_keys() {
     check_joins(9, &[3, 3, 3, 3, 4, 5, 5].map(|count| keys(I64, sparse, count, count == 4)));
 }
@@ -236,6 +241,29 @@ fn windows_in_several_stretches() {
             outputs,
         };
         checker.check(&label, &input, &[Step::Window(window)], &main_settings()[..3]);
+    }
+    checker.finish(100);
+}
+
+#[test]
+fn frames_that_move_steadily() {
+    let input = table(
+        &mut super::random(13),
+        &[keys(I32, dense, 3, false), keys(F64, |n| float(n + 1), 30, false)],
+        2_500,
+    );
+    let outputs = ["sum", "min", "var", "first"].map(|name| call(name, [input.column("k1")]));
+    let outputs = named("out", outputs.into_iter().chain([call("avg", [input.column("n")])]));
+    let mut checker = Checker::default();
+    for offsets in [[-1, 0], [-40, 3], [5, 21], [-300, -200]] {
+        let (partition, frame) = (vec![input.column("k0")], Frame::Rows(offsets.map(Some)));
+        let window = Window { partition, order: Vec::new(), frame, outputs: outputs.clone() };
+        checker.check(
+            &format!("{offsets:?}"),
+            &input,
+            &[Step::Window(window)],
+            &main_settings()[..1],
+        );
     }
     checker.finish(100);
 }

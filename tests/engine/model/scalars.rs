@@ -184,8 +184,9 @@ pub static ALL: &[Op] = &[
 
 /// A call of the scalar of this name.
 pub fn call<const N: usize>(name: &str, args: [Term; N]) -> Term {
-    let op = ALL.iter().chain(super::aggregates::ALL).find(|op| op.name == name).unwrap();
-    let dtype = (op.typing)(&args.each_ref().map(|arg| arg.dtype)).unwrap();
+    let mut named = ALL.iter().chain(super::aggregates::ALL).filter(|op| op.name == name);
+    let types = args.each_ref().map(|arg| arg.dtype);
+    let (op, dtype) = named.find_map(|op| Some((op, (op.typing)(&types)?))).unwrap();
     Term { dtype, node: Node::Call(op, args.into()) }
 }
 

@@ -12,7 +12,7 @@ use crate::exec::stream::Rows;
 use crate::runtime::{Context, Pile, Result};
 
 /// Past these sizes a thread's table misses the cache so often that another way is quicker.
-const DIRECT_BYTES: usize = 8 << 20;
+const DIRECT_BYTES: usize = 32 << 20;
 const HASHED_GROUPS: usize = 400 << 10;
 
 /// Groups that a task's table met for the first time, in row order.

@@ -58,8 +58,7 @@ impl Instruction {
 }
 
 fn has_shortcut(flow: &Flow) -> bool {
-    let is_narrow =
-        |arg: &Flow| matches!(&arg.source, Source::Column(column) if column.is_narrow());
+    let is_narrow = |arg: &Flow| matches!(&arg.source, Source::Column(column) if column.is_narrow() && column.dtype().is_float() == arg.dtype.is_float());
     match &flow.source {
         Source::Kernel(kernel) => match kernel.shortcut {
             Some(Shortcut::Within(at, _)) => is_narrow(&flow.args[at]),
