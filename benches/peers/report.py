@@ -37,7 +37,7 @@ def each_query(scores: Scores, names: list[str] | None = None) -> Rows:
 
     def row(q: Query) -> list[str]:
         ours, alone = scores.ours(q), scores.timing(ONE_THREAD, q)
-        first, gain = number(ours and ours.first), times(alone.best / ours.best) if ours and alone else ""
+        first, gain = number(ours.first if ours else None), times(alone.best / ours.best) if ours and alone else ""
         return [q.name, *(best(engine, q) for engine in engines), first, gain, times(scores.speed_up(q))]
 
     engines = [*scores.peers(), TEXT, TYPED]

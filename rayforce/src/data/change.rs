@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::concat::Sharing;
 use super::parts::Part;
-use super::{Column, MORSEL, ranges};
+use super::word::Width;
+use super::{Chunk, Column, MORSEL, Values, ranges};
 use crate::runtime::{Context, Result};
 
 /// Appended chunks merge until they have this many rows.
@@ -79,6 +80,29 @@ impl Column {
         column.without_stale_symbols(ctx)
     }
 
+    /// Like [`Self::replace`], by one copy of the whole. It gives `None` unless they are words, and
+    /// none is null.
+    pub(crate) fn overwritten(
+        &self,
+        ctx: &Context,
+        changes: &[(usize, usize)],
+        values: &Column,
+    ) -> Result<Option<Column>> {
+        if self.null_count() + values.null_count() > 0 || self.width().is_none() {
+            return Ok(None);
+        }
+        let both = self.chain(ctx, std::slice::from_ref(values))?;
+        let width = both.width().unwrap_or(Width::Full);
+        let (mut words, size) = (both.fresh_words(ctx, width)?, width.bytes());
+        let (old, new) = words.split_at_mut(self.len() * size);
+        ctx.each(changes, |&(row, source)| {
+            old[row * size..][..size].copy_from_slice(&new[source * size..][..size])
+        })?;
+        words.truncate(self.len() * size);
+        let chunk = Chunk::new(self.len(), Values::Words(width, words.freeze()), None);
+        Ok(Some(Column::from_chunks(self.dtype(), both.0.dictionary.clone(), [chunk])))
+    }
+
     /// One part that keeps alive nothing but its own rows.
     fn merged(
         &self,
@@ -108,7 +132,7 @@ fn remnants(part: &Part, rows: Range<usize>) -> impl Iterator<Item = Part> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::{Sym, Values};
+    use crate::data::Sym;
 
     fn replaced_often(value: impl Fn(usize) -> Column) -> Column {
         let start = value(0).append(&value(1)).unwrap();

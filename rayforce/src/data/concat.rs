@@ -8,7 +8,7 @@ use super::dictionary::Interner;
 use super::text::TextViews;
 use super::word::{self, Bounds, Width};
 use super::{Chunk, Column, ColumnBuilder, DataType, Layout, MORSEL, Values, Vector, morsels};
-use crate::runtime::{Context, Result, bail};
+use crate::runtime::{Context, Result, Scratch, bail};
 
 const ROWS_PER_COPY: usize = 256 << 10;
 
@@ -26,6 +26,12 @@ impl Column {
         let others = self.adopt(ctx, others)?;
         let chunks = self.parts().chain(others.parts()).map(|part| part.chunk.clone());
         Ok(Column::from_chunks(self.dtype(), others.0.dictionary.clone(), chunks))
+    }
+
+    /// For each position, the columns that the blocks have there, end to end. There is a block.
+    pub(crate) fn chain_each(ctx: &Context, blocks: &[Vec<Column>]) -> Result<Vec<Column>> {
+        let later = |at: usize| Vec::from_iter(blocks[1..].iter().map(|block| block[at].clone()));
+        blocks[0].iter().enumerate().map(|(at, first)| first.chain(ctx, &later(at))).collect()
     }
 
     /// `others` as one column that can follow this one: its dictionary extends this one's.
@@ -187,9 +193,13 @@ impl Column {
 
     /// Its words in one buffer of this width, which must hold them. Copies only if it must.
     pub(crate) fn copy_words(&self, ctx: &Context, width: Width) -> Result<Buffer> {
-        if let Some(words) = self.stored_words(width) {
-            return Ok(words.clone());
+        match self.stored_words(width) {
+            Some(words) => Ok(words.clone()),
+            None => self.fresh_words(ctx, width).map(Scratch::freeze),
         }
+    }
+
+    pub(super) fn fresh_words(&self, ctx: &Context, width: Width) -> Result<Scratch<u8>> {
         let size = width.bytes();
         let mut stored = ctx.scratch::<u8>(self.len() * size)?;
         ctx.map(stored.chunks_mut(ROWS_PER_COPY * size).enumerate(), |(task, mut bytes)| {
@@ -212,7 +222,7 @@ impl Column {
             }
             Ok(())
         })?;
-        Ok(stored.freeze())
+        Ok(stored)
     }
 
     /// Its words, if they already lie in one buffer of this width.

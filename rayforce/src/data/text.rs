@@ -22,6 +22,8 @@ const LARGE: usize = 512;
 pub(crate) struct TextViews {
     pub(super) views: ScalarBuffer<u128>,
     pub(super) buffers: Arc<[Buffer]>,
+    /// Whether the buffers may hold strings of rows that a query left out.
+    pub(super) hides_rows: bool,
 }
 
 /// Some rows of a [`TextViews`].
@@ -96,6 +98,10 @@ pub(super) fn view_of(text: &[u8]) -> std::result::Result<u128, u64> {
 }
 
 impl TextViews {
+    pub(super) fn new(views: ScalarBuffer<u128>, buffers: Arc<[Buffer]>) -> TextViews {
+        TextViews { views, buffers, hides_rows: false }
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, row: usize) -> &[u8] {
         Views { views: &self.views, buffers: &self.buffers }.get(row)
@@ -107,7 +113,7 @@ impl TextViews {
 
     /// Other strings of these buffers.
     pub(super) fn with_views(&self, views: Buffer) -> TextViews {
-        TextViews { views: views.into(), buffers: self.buffers.clone() }
+        TextViews { views: views.into(), buffers: self.buffers.clone(), hides_rows: true }
     }
 
     pub(super) fn longest(&self) -> usize {
@@ -139,7 +145,7 @@ impl TextViews {
     }
 
     pub(super) fn slice(&self, start: usize, len: usize) -> TextViews {
-        TextViews { views: self.views.slice(start, len), buffers: self.buffers.clone() }
+        TextViews { views: self.views.slice(start, len), ..self.clone() }
     }
 
     /// The `len` strings of these pieces, in their own buffers.
@@ -151,8 +157,9 @@ impl TextViews {
         let (mut views, mut buffers) = (ctx.scratch::<u128>(len)?, Vec::new());
         let mut unwritten = &mut *views;
         // Slices of one chunk have the same buffers.
-        let mut shifts = HashMap::new();
+        let (mut shifts, mut hides_rows) = (HashMap::new(), false);
         for piece in pieces {
+            hides_rows |= piece.hides_rows;
             let shift = *shifts.entry(piece.buffers.as_ptr()).or_insert_with(|| {
                 buffers.extend_from_slice(&piece.buffers);
                 ((buffers.len() - piece.buffers.len()) as u128) << 64
@@ -164,7 +171,7 @@ impl TextViews {
                 *slot = view
             })?;
         }
-        Ok(TextViews { views: views.freeze().into(), buffers: buffers.into() })
+        Ok(TextViews { views: views.freeze().into(), buffers: buffers.into(), hides_rows })
     }
 
     /// The `len` strings of these pieces, in buffers that hold nothing else.
@@ -230,6 +237,6 @@ impl TextBuilder {
     pub(super) fn finish(mut self) -> TextViews {
         self.close();
         self.views.shrink_to_fit();
-        TextViews { views: self.views.into(), buffers: self.closed.into() }
+        TextViews::new(self.views.into(), self.closed.into())
     }
 }

@@ -100,6 +100,9 @@ pub(crate) fn patched(
         return old.replace(ctx, changes, new);
     }
     // Most morsels would be copied, so one pass that also leaves a single chunk is better.
+    if let Some(column) = old.overwritten(ctx, changes, new)? {
+        return column.without_stale_symbols(ctx);
+    }
     let mut picks = ctx.scratch::<i64>(old.len())?;
     picks.iter_mut().zip(0..).for_each(|(pick, row)| *pick = row);
     changes.iter().for_each(|&(row, source)| picks[row] = (old.len() + source) as i64);

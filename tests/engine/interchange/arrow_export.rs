@@ -113,3 +113,18 @@ fn what_cannot_cross_is_an_error() {
     // SAFETY: the pair was just exported.
     assert_eq!(unsafe { Table::from_arrow_c(array, &schema) }.unwrap_err().kind(), ErrorKind::Type);
 }
+
+#[test]
+fn an_export_holds_no_text_of_rows_that_a_query_left_out() {
+    let notes = ["a note that anyone may read", "a note that is secret", "another note for anyone"];
+    let mut session = Session::new();
+    session.set("t", Table::from_columns([("note", rayforce::Column::from_iter(notes))]).unwrap());
+    for query in [
+        r#"(select {from: t where: (like note "*anyone*")})"#,
+        "(select {from: t asc: note take: 1})",
+    ] {
+        let batch = session.query(query).unwrap().run().unwrap().to_arrow().unwrap();
+        let buffers = batch.column(0).as_string_view().data_buffers();
+        assert!(buffers.iter().all(|bytes| !String::from_utf8_lossy(bytes).contains("secret")));
+    }
+}

@@ -252,7 +252,7 @@ fn frames_that_move_steadily() {
         &[keys(I32, dense, 3, false), keys(F64, |n| float(n + 1), 30, false)],
         2_500,
     );
-    let outputs = ["sum", "min", "var", "first"].map(|name| call(name, [input.column("k1")]));
+    let outputs = ["float-sum", "min", "var", "first"].map(|name| call(name, [input.column("k1")]));
     let outputs = named("out", outputs.into_iter().chain([call("avg", [input.column("n")])]));
     let mut checker = Checker::default();
     for offsets in [[-1, 0], [-40, 3], [5, 21], [-300, -200]] {

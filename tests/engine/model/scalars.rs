@@ -184,9 +184,8 @@ pub static ALL: &[Op] = &[
 
 /// A call of the scalar of this name.
 pub fn call<const N: usize>(name: &str, args: [Term; N]) -> Term {
-    let mut named = ALL.iter().chain(super::aggregates::ALL).filter(|op| op.name == name);
-    let types = args.each_ref().map(|arg| arg.dtype);
-    let (op, dtype) = named.find_map(|op| Some((op, (op.typing)(&types)?))).unwrap();
+    let op = ALL.iter().chain(super::aggregates::ALL).find(|op| op.name == name).unwrap();
+    let dtype = (op.typing)(&args.each_ref().map(|arg| arg.dtype)).unwrap();
     Term { dtype, node: Node::Call(op, args.into()) }
 }
 

@@ -65,6 +65,10 @@ impl Exporter {
             Values::Guids(bytes) => {
                 Arc::new(FixedSizeBinaryArray::try_new(16, bytes.clone(), nulls).map_err(refused)?)
             }
+            // Whoever gets the array can read, or send on, all of its buffers.
+            Values::Texts(texts) if texts.hides_rows => {
+                Arc::new(strings(&TextViews::copying([texts].into_iter(), chunk.len), nulls)?)
+            }
             Values::Texts(texts) => Arc::new(strings(texts, nulls)?),
             Values::Lists { offsets, items } => {
                 let (first, last) = (offsets[0], offsets[chunk.len]);

@@ -168,7 +168,7 @@ where
 {
     if strings.value_offsets()[strings.len()].as_usize() <= i32::MAX as usize {
         let (views, buffers, _) = StringViewArray::from(strings).into_parts();
-        return TextViews { views, buffers };
+        return TextViews::new(views, buffers);
     }
     let mut copy = TextBuilder::default();
     strings.iter().for_each(|text| copy.push(text.unwrap_or_default().as_bytes()));
@@ -184,7 +184,7 @@ fn views(strings: &StringViewArray) -> TextViews {
     {
         views = views.iter().zip(&nulls).map(|(&view, valid)| view * u128::from(valid)).collect();
     }
-    TextViews { views, buffers }
+    TextViews::new(views, buffers)
 }
 
 /// Pieces of one type, end to end. They are copied only if they are too short to scan well.

@@ -229,7 +229,7 @@ fn checked_values(
         (DataType::Guid, _) => holds(values, len, 16).then(|| Values::Guids(values.clone())),
         (_, Layout::Bytes) => {
             let views = holds(values, len, 16).then(|| values.clone().into())?;
-            let texts = TextViews { views, buffers: rest.into() };
+            let texts = TextViews::new(views, rest.into());
             texts.are_sound().then_some(Values::Texts(texts))
         }
         (DataType::List(item), _) => {

@@ -79,11 +79,7 @@ fn reduce(
         columns.push(Column::from_pile(first_rows));
         Ok(columns)
     })?;
-    let joined = (0..done[0].len()).map(|output| {
-        let pieces: Vec<Column> = done.iter().map(|columns| columns[output].clone()).collect();
-        pieces[0].chain(ctx, &pieces[1..])
-    });
-    let mut columns = joined.collect::<Result<Vec<_>>>()?;
+    let mut columns = Column::chain_each(ctx, &done)?;
     let first_rows = columns.pop().expect("the first rows come last");
     Ok(Reduced {
         len: first_rows.len(),

@@ -70,7 +70,7 @@ pub(super) fn reduce(
                     Ok(())
                 })?;
                 // With so few repeats among a sample, there are several times more groups.
-                let will_be_many = *seen > most_groups / 8 && *seen - table.slots() < *seen / 50;
+                let will_be_many = *seen > most_groups / 8 && table.slots() > *seen - *seen / 50;
                 if direct.is_none() && (table.slots() > most_groups || will_be_many) {
                     too_many.store(true, Relaxed);
                 }

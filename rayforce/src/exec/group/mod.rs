@@ -95,25 +95,21 @@ pub(super) fn reduce(ctx: &Context, rows: &Rows, keys: &Packer, parts: &[Part]) 
     let has_many = rows.range.len().min(keys.domain().unwrap_or(usize::MAX)) > FEW_GROUPS;
     let direct = keys.domain().filter(|&domain| merged::is_direct(ctx, rows, &folding, domain));
     let dense = || keys.domain().filter(|&domain| is_dense(ctx, rows, domain));
-    let reduced = match folding.lists.is_empty() {
-        false => partitioned::reduce(ctx, rows, &folding, dense())?,
-        _ if has_many && let Some(key) = keys.keys.iter().find_map(sorted_column) => {
-            clustered::by_sorted(ctx, rows, &folding, key, keys.keys.len() == 1)?
+    let sorted = || keys.keys.iter().filter(|_| has_many).find_map(sorted_column);
+    let Reduced { len, first_rows, outputs } = if !folding.lists.is_empty() {
+        partitioned::reduce(ctx, rows, &folding, dense())?
+    } else if let Some(key) = sorted() {
+        clustered::by_sorted(ctx, rows, &folding, key, keys.keys.len() == 1)?
+    } else if let Some(domain) = direct.is_none().then(dense).flatten() {
+        match rows.range.len() {
+            ..ONE_TABLE_ROWS => clustered::whole(ctx, rows, &folding, domain)?,
+            _ => partitioned::reduce(ctx, rows, &folding, Some(domain))?,
         }
-        _ if direct.is_none()
-            && let Some(domain) = dense() =>
-        {
-            match rows.range.len() {
-                ..ONE_TABLE_ROWS => clustered::whole(ctx, rows, &folding, domain)?,
-                _ => partitioned::reduce(ctx, rows, &folding, Some(domain))?,
-            }
-        }
-        _ => match merged::reduce(ctx, rows, &folding, direct)? {
-            Some(reduced) => reduced,
-            None => partitioned::reduce(ctx, rows, &folding, None)?,
-        },
+    } else if let Some(reduced) = merged::reduce(ctx, rows, &folding, direct)? {
+        reduced
+    } else {
+        partitioned::reduce(ctx, rows, &folding, None)?
     };
-    let Reduced { len, first_rows, outputs } = reduced;
     Ok(Groups { rows: Rows::all(len), first_rows, results: folding.results(&outputs) })
 }
 

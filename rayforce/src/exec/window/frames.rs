@@ -113,13 +113,8 @@ fn slide(run: &Run, rows: &Stream, aggregates: &[Aggregate], frames: &Frames) ->
     chained(ctx, &done)
 }
 
-/// For each position, the columns that the blocks have there, end to end.
-pub(in crate::exec) fn chained(ctx: &Context, blocks: &[Vec<Column>]) -> Result<Vec<Flow>> {
-    let at = |position: usize| {
-        let later: Vec<Column> = blocks[1..].iter().map(|block| block[position].clone()).collect();
-        blocks[0][position].chain(ctx, &later).map(Flow::column)
-    };
-    (0..blocks[0].len()).map(at).collect()
+fn chained(ctx: &Context, blocks: &[Vec<Column>]) -> Result<Vec<Flow>> {
+    Ok(Column::chain_each(ctx, blocks)?.into_iter().map(Flow::column).collect())
 }
 
 /// The aggregates, from the outputs of their folds in each block of rows.
