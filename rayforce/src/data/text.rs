@@ -145,7 +145,8 @@ impl TextViews {
     }
 
     pub(super) fn slice(&self, start: usize, len: usize) -> TextViews {
-        TextViews { views: self.views.slice(start, len), ..self.clone() }
+        let hides_rows = self.hides_rows || len < self.views.len();
+        TextViews { views: self.views.slice(start, len), buffers: self.buffers.clone(), hides_rows }
     }
 
     /// The `len` strings of these pieces, in their own buffers.

@@ -47,13 +47,9 @@ impl Slider {
         let mut next = 0;
         while let Some(frame) = frames.get(next) {
             let ([start, end], out) = (frame.map(|end| end as usize), &mut out[next * stride..]);
-            let steady = steady_count(&frames[next..]);
-            if width <= WIDEST
-                && inputs.present.is_none()
-                && steady > 1
-                && 2 * steady > end - start
-                && start < end
-            {
+            let may_be_steady = width <= WIDEST && inputs.present.is_none() && start < end;
+            let steady = if may_be_steady { steady_count(&frames[next..]) } else { 1 };
+            if steady > 1 && 2 * steady > end - start {
                 slide_steadily(fold, inputs, start..end, steady, out, stride);
                 next += steady;
                 continue;
