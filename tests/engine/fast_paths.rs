@@ -239,6 +239,20 @@ fn a_sieve_leaves_the_groups_that_match_as_they_were() {
 }
 
 #[test]
+fn a_sieve_adds_no_error_from_a_row_that_the_join_drops() {
+    let large = [
+        ("k", Column::from(Vec::from_iter(0..9_000_i64))),
+        ("x", Column::from(Vec::from_iter((0..8_999).chain([i64::MAX])))),
+    ];
+    let small = [("k", Column::from(vec![3_i64, 3, 5]))];
+    let session = &mut session(&[("t", &large), ("u", &small)]);
+    let text = "(inner-join [k] (select {from: t k: k y: (* x x)}) \
+                (select {from: u by: k n: (count k)}))";
+    assert!(session.query(text).unwrap().explain().contains("sieve join"));
+    assert_eq!(run(session, text).column("y").unwrap().as_slice::<i64>().unwrap(), [9, 25]);
+}
+
+#[test]
 fn long_columns_are_read_at_sorted_rows_one_at_a_time() {
     let len = 1_i64 << 20;
     let numbers = Column::from(Vec::from_iter(0..len));

@@ -7,13 +7,19 @@
 //!     filter p [stored]              filter p
 //! ```
 //!
-//! A node with several readers stays stored, so that it runs once.
+//! A node with several readers stays stored, so that it runs once. A sieve is not counted: it
+//! reads only keys, and storing would compute the other columns of rows that the join drops.
 
-use crate::plan::{Op, Plan, Take};
+use crate::plan::{JoinOp, Op, Plan, Take};
 
 pub(super) fn run(plan: &mut Plan) {
-    let consumers = plan.consumers();
-    for node in plan.bottom_up() {
+    let (mut consumers, nodes) = (plan.consumers(), plan.bottom_up());
+    for &node in &nodes {
+        if matches!(&plan[node].op, Op::Join(join) if matches!(join.op, JoinOp::Sieve)) {
+            consumers[plan[node].inputs[1]] -= 1;
+        }
+    }
+    for node in nodes {
         plan[node].fused = consumers[node] == 1;
         let Op::Take(Take::Range { start, count }) = plan[node].op else { continue };
         let mut below = plan[node].inputs[0];

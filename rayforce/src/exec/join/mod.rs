@@ -111,9 +111,10 @@ pub(super) fn pass_sideways(
     Ok((left, right))
 }
 
-fn sieve(run: &Run, mut left: Stream, right: Stream, keys: &[[ExprId; 2]]) -> Result<Stream> {
+fn sieve(run: &Run, mut left: Stream, mut right: Stream, keys: &[[ExprId; 2]]) -> Result<Stream> {
     let (ctx, all) = (&run.ctx, left.rows.estimate(&run.ctx));
     if right.rows.estimate(ctx) * SIDEWAYS_RATIO < all {
+        right.keep(&Vec::from_iter(keys.iter().filter_map(|&[_, key]| run.plan.as_column(key))));
         let mut matching = left.rows.clone();
         matching
             .filters
