@@ -164,7 +164,12 @@ impl Folding {
 
     /// Whether its folds take any words at all.
     pub(super) fn is_simple(&self) -> bool {
-        self.joint.first().map_or(self.passes.len(), |(passes, _)| passes.start) == 0
+        self.lone_passes().is_empty()
+    }
+
+    /// The passes that no joint loop updates.
+    fn lone_passes(&self) -> &[Pass] {
+        &self.passes[..self.joint.first().map_or(self.passes.len(), |(passes, _)| passes.start)]
     }
 
     fn row(&self, pass: &Pass) -> Row {
@@ -183,8 +188,7 @@ impl Folding {
                 |pass: &Pass| pass.reducer.update_one(states, self.row(pass), pass.inputs(batch));
             return self.passes.iter().for_each(update);
         };
-        let others = self.joint.first().map_or(self.passes.len(), |(passes, _)| passes.start);
-        for pass in &self.passes[..others] {
+        for pass in self.lone_passes() {
             pass.reducer.update_groups(states, self.row(pass), slots, pass.inputs(batch));
         }
         for (passes, update) in &self.joint {
